@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(hloscope VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A debugger and graph viewer for XLA programs")
+
+option(HLOSCOPE_VIEWER "Build the GTK4 viewer" ON)
+option(HLOSCOPE_TESTS "Build the tests and benchmarks" ON)
+option(HLOSCOPE_WERROR "Make compiler warnings errors" OFF)
+option(HLOSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(libgraph)
+add_subdirectory(tfgraph)
+add_subdirectory(dumper)
+add_subdirectory(executor)
+add_subdirectory(debugger)
+add_subdirectory(cli)
+if(HLOSCOPE_VIEWER)
+  add_subdirectory(viewer)
+endif()
+if(HLOSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(benchmarks)
+endif()

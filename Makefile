@@ -1,0 +1,38 @@
+# A thin front for CMake. Pass it options as in: make CMAKE_FLAGS=-DHLOSCOPE_VIEWER=OFF
+
+CMAKE_FLAGS ?=
+VIEWER_PACKAGES := $(if $(findstring HLOSCOPE_VIEWER=OFF,$(CMAKE_FLAGS)),,viewer)
+CTEST := ctest --output-on-failure --no-tests=error -j $(shell nproc) --test-dir
+
+.PHONY: all configure demo test lint format install clean
+
+all: configure
+	cmake --build build
+
+configure:
+	@tools/install-packages build $(VIEWER_PACKAGES)
+	cmake -S . -B build -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+
+demo: all
+	samples/demo build
+
+test: all
+	@tools/install-packages test
+	$(CTEST) build
+	cmake -S . -B build-sanitize -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
+	    -DCMAKE_BUILD_TYPE=Debug -DHLOSCOPE_SANITIZE=ON
+	cmake --build build-sanitize
+	$(CTEST) build-sanitize
+
+lint: all
+	@tools/install-packages lint
+	tools/lint
+
+format:
+	git ls-files '*.[ch]' | xargs clang-format -i
+
+install: all
+	cmake --install build
+
+clean:
+	rm -rf build build-sanitize

@@ -1,0 +1,10 @@
+# Each NAME.c is a program, build/benchmarks/NAME, that prints figures for docs/performance.md.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
+
+# hlo_benchmark(NAME library...)
+function(hlo_benchmark name)
+  add_executable(benchmark_${name} ${name}.c)
+  set_target_properties(benchmark_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(benchmark_${name} PRIVATE ${ARGN})
+endfunction()

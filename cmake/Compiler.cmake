@@ -1,0 +1,33 @@
+# The language, warnings and code generation that every target shares.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_definitions(_GNU_SOURCE HLOSCOPE_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes
+  -Wformat=2 -Wvla -Wundef -Wno-missing-field-initializers -Wno-unused-parameter
+  # Each operation rounds to its own type, so the C compiler may not fuse a multiply into an add.
+  -ffp-contract=off
+  -fno-math-errno -fno-semantic-interposition)
+add_link_options(LINKER:--as-needed)
+
+if(HLOSCOPE_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(HLOSCOPE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  # A library that uses one it does not declare fails to link, which keeps the layers apart.
+  string(APPEND CMAKE_SHARED_LINKER_FLAGS " -Wl,--no-undefined")
+endif()

@@ -1,0 +1,3 @@
+hlo_library(executor
+  FOLDERS . interpreter kernels
+  PUBLIC hlo_graph)

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "executor/interpreter/machine.h"
+#include "executor/kernels/kernel.h"
+
+// An instruction at its place in the order of execution.
+typedef struct {
+    HloKernel kernel;  // without a function where the machine does the work itself
+    unsigned expiring; // bit i: this is the last use of operand i
+} Operation;
+
+// How to run one computation.
+typedef struct {
+    Operation *at;
+    int count;
+    HloLiteral **operands; // room for those of any one instruction
+} Plan;
+
+// The machine's side of an HloFrame.
+typedef struct {
+    Plan *plan;
+    int position;        // of the next operation, or of the one that called the frame above
+    HloLiteral *carried; // a loop's state while its condition runs; an async-start's operands
+} Cursor;
+
+enum { NEVER_RELEASED = INT_MAX, MAX_FRAMES = HLO_MAX_CALL_DEPTH + 1 };
+
+// HLO has no recursion, so an instruction has at most one live value, and tables go by its id.
+struct HloMachine {
+    const HloModule *module;
+    HloRuntime runtime;
+    HloArena *arena;
+    Plan *plans;    // by computation id; empty for one that no run reaches
+    int *positions; // in its plan
+    int *last_uses; // the position after which the value is released
+    HloLiteral **values;
+
+    HloFrame frames[MAX_FRAMES];
+    Cursor cursors[MAX_FRAMES];
+    int depth;
+    int64_t step_count;
+    HloLiteral *result;
+};
+
+#pragma GCC visibility push(hidden)
+
+bool machine_make_plans(HloMachine *machine, GError **error);
+// Drops the frames and all their values.
+void machine_reset(HloMachine *machine);
+// The callee's parameters get their values separately.
+void machine_push_frame(HloMachine *machine, const HloComputation *computation,
+                        const HloInstruction *caller, int64_t iteration);
+
+static inline bool machine_enters(const HloInstruction *instruction) {
+    HloOpcode opcode = instruction->opcode;
+    return opcode == HLO_OP_CALL || opcode == HLO_OP_FUSION || opcode == HLO_OP_WHILE ||
+           opcode == HLO_OP_CONDITIONAL || opcode == HLO_OP_ASYNC_START;
+}
+
+#pragma GCC visibility pop

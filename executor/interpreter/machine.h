@@ -1,0 +1,41 @@
+// The interpreter: a resumable machine with an explicit call stack.
+//
+// Instructions run in the order of the text, except that each get-tuple-element runs right after
+// its tuple. A value is released at its last use, so a loop can update its arrays in place.
+#pragma once
+
+#include "executor/observer.h"
+#include "executor/runtime.h"
+
+typedef struct HloMachine HloMachine;
+
+// Verifies the module and names anything in it that cannot run. The module must outlive the
+// machine. `options` may be NULL.
+HloMachine *hlo_machine_new(const HloModule *module, const HloRunOptions *options, GError **error);
+void hlo_machine_free(HloMachine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HloMachine, hlo_machine_free)
+
+// Goes to the start of a run, dropping any other. `arguments` holds the arrays of the parameters,
+// with tuples flattened; it is not modified, and may be NULL where there are none.
+bool hlo_machine_start(HloMachine *machine, const GPtrArray *arguments, GError **error);
+
+// Runs until the program ends or the observer, which may be NULL, pauses it. After a failure only
+// hlo_machine_start and hlo_machine_restore are of use.
+bool hlo_machine_resume(HloMachine *machine, const HloObserver *observer, GError **error);
+
+// Borrowed; NULL until the program has ended.
+HloLiteral *hlo_machine_result(const HloMachine *machine);
+// The number of the next step.
+int64_t hlo_machine_step_count(const HloMachine *machine);
+// Borrowed; NULL unless the instruction has run in an active frame and its value is still needed.
+HloLiteral *hlo_machine_live_value(const HloMachine *machine, const HloInstruction *instruction);
+
+// The whole state of a paused run as one tuple, sharing the live values. A machine for the same
+// module can go on from it. Restoring checks the state, so it may come from a file.
+HloLiteral *hlo_machine_save(const HloMachine *machine);
+bool hlo_machine_restore(HloMachine *machine, const HloLiteral *state, GError **error);
+
+// A whole run. `options` and `observer` may be NULL; a pause is ignored.
+HloLiteral *hlo_interpret(const HloModule *module, const GPtrArray *arguments,
+                          const HloRunOptions *options, const HloObserver *observer,
+                          GError **error);

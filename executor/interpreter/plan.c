@@ -1,0 +1,61 @@
+// Orders each computation, finds the last use of each value, and chooses the kernels.
+#include "executor/interpreter/machine-private.h"
+
+static bool follows_its_tuple(const HloInstruction *instruction) {
+    return instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT &&
+           instruction->control->predecessors.count == 0;
+}
+
+static int by_index(const void *a, const void *b) {
+    return (*(HloInstruction *const *)a)->index - (*(HloInstruction *const *)b)->index;
+}
+
+// Taking a tuple apart at once releases it, and leaves each member with a single owner.
+static void place(HloMachine *machine, Plan *plan, const HloInstruction *instruction) {
+    machine->positions[instruction->id] = machine->last_uses[instruction->id] = plan->count;
+    HLO_EACH (operand, instruction->operands)
+        machine->last_uses[operand->id] = plan->count;
+    plan->at[plan->count++].kernel.instruction = instruction;
+    if (instruction->shape->type != HLO_TUPLE || instruction->users.count == 0)
+        return;
+    // Sorted, so that a module and its printed text run alike.
+    size_t count = instruction->users.count;
+    g_autofree HloInstruction **users = g_memdup2(instruction->users.at, count * sizeof *users);
+    qsort(users, count, sizeof *users, by_index);
+    for (size_t i = 0; i < count; i++)
+        if (follows_its_tuple(users[i]))
+            place(machine, plan, users[i]);
+}
+
+static bool make_plan(HloMachine *machine, const HloComputation *computation, GError **error) {
+    Plan *plan = &machine->plans[computation->id];
+    plan->at = HLO_NEW(machine->arena, Operation, computation->instructions.count);
+    int most_operands = 0;
+    HLO_EACH (instruction, computation->instructions) {
+        most_operands = MAX(most_operands, instruction->operands.count);
+        if (!follows_its_tuple(instruction))
+            place(machine, plan, instruction);
+    }
+    machine->last_uses[computation->root->id] = NEVER_RELEASED;
+    plan->operands = HLO_NEW(machine->arena, HloLiteral *, most_operands);
+
+    for (int position = 0; position < plan->count; position++) {
+        Operation *operation = &plan->at[position];
+        const HloInstruction *instruction = operation->kernel.instruction;
+        for (int i = 0; i < MIN(instruction->operands.count, 32); i++)
+            operation->expiring |=
+                (unsigned)(machine->last_uses[hlo_operand(instruction, i)->id] == position) << i;
+        if (instruction->opcode != HLO_OP_PARAMETER && !machine_enters(instruction) &&
+            !hlo_kernel_select(&operation->kernel, instruction, &machine->runtime.options, error))
+            return false;
+    }
+    return true;
+}
+
+bool machine_make_plans(HloMachine *machine, GError **error) {
+    g_autofree bool *reachable = hlo_module_find_reachable(machine->module);
+    HLO_EACH (computation, machine->module->computations)
+        if (reachable[computation->id] && !make_plan(machine, computation, error))
+            return false;
+    return true;
+}

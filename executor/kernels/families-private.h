@@ -1,0 +1,9 @@
+// One function for each family of kernels. Each completes a kernel whose `instruction` is set, or
+// fails as hlo_kernel_select does.
+#pragma once
+
+#include "executor/kernels/kernel.h"
+
+typedef bool HloSelectFunc(HloKernel *kernel, const HloRunOptions *options, GError **error);
+
+HloSelectFunc hlo_select_constant, hlo_select_plumbing;

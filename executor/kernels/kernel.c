@@ -1,0 +1,61 @@
+#include "executor/kernels/families-private.h"
+
+static HloSelectFunc *family_of(HloOpcode opcode) {
+    switch (opcode) {
+    case HLO_OP_CONSTANT: return hlo_select_constant;
+    case HLO_OP_ASYNC_UPDATE:
+    case HLO_OP_ASYNC_DONE:
+    case HLO_OP_COPY: return hlo_select_plumbing;
+    default: return hlo_opcode_class(opcode) == HLO_CLASS_PLUMBING ? hlo_select_plumbing : NULL;
+    }
+}
+
+bool hlo_kernel_select(HloKernel *kernel, const HloInstruction *instruction,
+                       const HloRunOptions *options, GError **error) {
+    *kernel = (HloKernel){.instruction = instruction};
+    HloSelectFunc *select_in_family = family_of(instruction->opcode);
+    if (!select_in_family)
+        return hlo_instruction_fail(instruction, error, HLO_ERROR_UNSUPPORTED,
+                                    "hloscope cannot run %s",
+                                    hlo_instruction_opcode_name(instruction));
+    return select_in_family(kernel, options, error);
+}
+
+void hlo_kernel_clear(HloKernel *kernel) {
+    if (kernel->state && kernel->free_state)
+        kernel->free_state(g_steal_pointer(&kernel->state));
+}
+
+static HloLiteral *allocate(const HloShape *shape, GError **error) {
+    if (shape->type != HLO_TUPLE)
+        return hlo_literal_try_new(shape->type, hlo_shape_dims(shape), error);
+    g_autoptr(HloLiteral) tuple = hlo_literal_new_tuple(NULL, shape->members.count);
+    for (int i = 0; i < shape->members.count; i++)
+        if (!(tuple->members.at[i] = allocate(shape->members.at[i], error)))
+            return NULL;
+    return g_steal_pointer(&tuple);
+}
+
+static bool can_become_result(const HloKernel *kernel, HloLiteral *const *operands, int place) {
+    const HloInstruction *instruction = kernel->instruction;
+    if (!hlo_literal_is_exclusive(operands[place]) ||
+        !hlo_literal_fits(operands[place], instruction->shape))
+        return false;
+    for (int i = 0; i < instruction->operands.count; i++)
+        if (operands[i] == operands[place] && (i >= 32 || !(kernel->overwrites >> i & 1)))
+            return false;
+    return true;
+}
+
+HloLiteral *hlo_kernel_execute(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *operands,
+                               unsigned expiring, GError **error) {
+    if (kernel->make)
+        return kernel->make(kernel, runtime, operands, error);
+    g_autoptr(HloLiteral) result = NULL;
+    for (unsigned places = kernel->overwrites & expiring; places && !result; places &= places - 1)
+        if (can_become_result(kernel, operands, __builtin_ctz(places)))
+            result = hlo_literal_ref(operands[__builtin_ctz(places)]);
+    if (!result && !(result = allocate(kernel->instruction->shape, error)))
+        return NULL;
+    return kernel->fill(kernel, runtime, operands, result, error) ? g_steal_pointer(&result) : NULL;
+}

@@ -1,0 +1,34 @@
+// What a run is given, and what its kernels may use. Both engines share it.
+#pragma once
+
+#include "libgraph/ir.h"
+
+// All zero gives the defaults. What it points at must outlive the run.
+typedef struct {
+    uint64_t seed;          // of `rng`
+    int threads;            // 0: one for each core
+    int64_t max_memory;     // in bytes; 0: the machine's memory
+    int64_t max_steps;      // 0: no limit
+    bool make_up_constants; // run with made-up values for elided constants
+    GPtrArray *infeed;      // of HloLiteral: the arrays that infeeds read, in order
+    GPtrArray *outfeed;     // outfeeds append their arrays here; NULL drops them
+    const int *cancelled;   // another thread sets it, atomically, to end the run with an error
+} HloRunOptions;
+
+// All that a run changes apart from its values. Only int64_t, since checkpoints store it.
+typedef struct {
+    int64_t infeed_position;
+    int64_t rng_draws;
+    int64_t rng_state[2]; // of `rng-get-and-update-state`
+} HloRunState;
+
+typedef struct HloRuntime HloRuntime;
+struct HloRuntime {
+    HloRunOptions options;
+    HloRunState state;
+    // Evaluates a computation that a kernel's instruction calls, unobserved, with one borrowed
+    // argument for each parameter. It is slow, and for the run's own thread only.
+    HloLiteral *(*apply)(HloRuntime *runtime, const HloComputation *computation,
+                         HloLiteral *const *arguments, GError **error);
+    void *engine; // for `apply`
+};

@@ -1,0 +1,153 @@
+#include "libgraph/text/parser-private.h"
+
+// Reads instructions up to `closer`. Without a ROOT, the last is the root.
+static bool parse_instructions(Parser *p, HloComputation *computation, char closer) {
+    g_autoptr(GHashTable) instructions = g_hash_table_new(span_hash, span_equal);
+    Body body = {computation, instructions, .invents_parameters = closer == '\0'};
+    HloInstruction *last;
+    do {
+        if (!(last = parse_instruction(p, &body)))
+            return false;
+    } while (scan_peek(&p->scan) != closer);
+    if (!computation->root)
+        computation->root = last;
+    return true;
+}
+
+// body := '{' instruction { instruction } '}'
+static bool parse_body(Parser *p, HloComputation *computation) {
+    Scanner *s = &p->scan;
+    bool parsed = scan_descend(s) && scan_expect(s, '{') &&
+                  parse_instructions(p, computation, '}') && scan_expect(s, '}');
+    s->depth--;
+    return parsed;
+}
+
+// callee := name | body
+HloComputation *parse_callee(Parser *p) {
+    Scanner *s = &p->scan;
+    if (scan_peek(s) == '{') {
+        HloComputation *callee =
+            hlo_module_add_computation(p->module, hlo_module_unique_name(p->module, "in_place"));
+        return parse_body(p, callee) ? callee : NULL;
+    }
+    Span name = scan_name(s);
+    HloComputation *callee = g_hash_table_lookup(p->computations, &name);
+    if (name.length == 0)
+        scan_fail_expected(s, "a computation's name");
+    else if (!callee)
+        scan_fail(s, name.at, HLO_ERROR_INVALID, "no computation before this is named %.*s",
+                  SPAN_ARGS(name));
+    return callee;
+}
+
+// signature := '(' anything ')' '->' shape
+// It only repeats the parameters and the root.
+static bool skip_signature(Parser *p) {
+    Scanner *s = &p->scan;
+    Span parameters;
+    return scan_peek(s) != '(' || (scan_bracketed(s, &parameters) && scan_expect(s, '-') &&
+                                   scan_expect(s, '>') && parse_shape(p));
+}
+
+// computation := [ 'ENTRY' ] name [ signature ] body [ ',' 'execution_thread' '=' quoted ]
+static HloComputation *parse_computation(Parser *p) {
+    Scanner *s = &p->scan;
+    bool is_entry = scan_accept_word(s, "ENTRY");
+    Span name = scan_name(s);
+    if (name.length == 0) {
+        scan_fail_expected(s, "a computation");
+        return NULL;
+    }
+    if (g_hash_table_contains(p->computations, &name) || (is_entry && p->module->entry)) {
+        scan_fail(s, name.at, HLO_ERROR_INVALID, "there is already %s",
+                  is_entry && p->module->entry ? "an ENTRY computation"
+                                               : "a computation of this name");
+        return NULL;
+    }
+    HloComputation *computation =
+        hlo_module_add_computation(p->module, hlo_arena_strndup(p->keys, name.at, name.length));
+    if (!skip_signature(p) || !parse_body(p, computation))
+        return NULL;
+    if (scan_accept(s, ',')) {
+        if (!(scan_accept_word(s, "execution_thread") ||
+              scan_fail_expected(s, "execution_thread")) ||
+            !scan_expect(s, '=') || !scan_string(s, p->string))
+            return NULL;
+        computation->execution_thread = hlo_arena_strdup(p->arena, p->string->str);
+    }
+    parser_remember(p, p->computations, name, computation);
+    if (is_entry)
+        p->module->entry = computation;
+    return computation;
+}
+
+// header := 'HloModule' name [ ':' ] { ',' word '=' value }
+static bool parse_header(Parser *p) {
+    Scanner *s = &p->scan;
+    scan_accept(s, '%');
+    size_t length = strcspn(s->at, ", \t\r\n");
+    if (length == 0)
+        return scan_fail_expected(s, "the module's name");
+    p->module->name =
+        hlo_arena_strndup(p->arena, s->at, length - (length > 1 && s->at[length - 1] == ':'));
+    s->at += length;
+    while (scan_accept(s, ',')) {
+        Span name = scan_word(s), value;
+        if (!(name.length || scan_fail_expected(s, "an attribute")) || !scan_expect(s, '=') ||
+            !scan_raw_value(s, &value))
+            return false;
+        HloModuleAttribute attribute = {hlo_arena_strndup(p->arena, name.at, name.length),
+                                        hlo_arena_strndup(p->arena, value.at, value.length)};
+        HLO_APPEND(p->arena, p->module->attributes, attribute);
+    }
+    return true;
+}
+
+static bool at_instruction(Scanner *s) {
+    Scanner ahead = *s;
+    scan_accept_word(&ahead, "ROOT");
+    return scan_name(&ahead).length > 0 && scan_peek(&ahead) == '=';
+}
+
+// module := [ header ] tables computation { computation } | instruction { instruction }
+// Without an ENTRY, the last computation is the entry.
+static bool parse_module(Parser *p) {
+    Scanner *s = &p->scan;
+    HloModule *module = p->module;
+    if (at_instruction(s)) {
+        module->entry = hlo_module_add_computation(module, "main");
+        return parse_instructions(p, module->entry, '\0') && scan_expect_end(s);
+    }
+    bool has_header = scan_accept_word(s, "HloModule");
+    if ((has_header && !parse_header(p)) || !parse_stack_frame_tables(p))
+        return false;
+    HloComputation *last;
+    do {
+        if (!(last = parse_computation(p)))
+            return false;
+        scan_peek(s);
+    } while (s->at != s->end);
+    if (!module->entry)
+        module->entry = last;
+    if (!has_header)
+        module->name = module->entry->name;
+    return true;
+}
+
+HloModule *hlo_module_parse_take(char *text, size_t length, const char *origin, GError **error) {
+    g_autoptr(HloModule) module = hlo_module_new("module");
+    module->text = text;
+    module->origin = hlo_arena_strdup(module->arena, origin);
+    if (length > HLO_MAX_FILE_BYTES) {
+        hlo_fail(error, HLO_ERROR_LIMIT, "the text is larger than the limit of 2 GiB");
+        return NULL;
+    }
+    g_auto(Parser) p = parser_new(text, length, origin, module->arena, error);
+    p.module = module;
+    return parse_module(&p) && hlo_module_tidy(module, error) ? g_steal_pointer(&module) : NULL;
+}
+
+HloModule *hlo_module_parse(const char *text, const char *origin, GError **error) {
+    return hlo_module_parse_take(g_strdup(text), strlen(text), origin, error);
+}

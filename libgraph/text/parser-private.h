@@ -1,0 +1,54 @@
+// What the parts of the text parser share. Each function reads one rule of the grammar, which is
+// written above it, and fails with the scanner's error set.
+#pragma once
+
+#include "libgraph/text.h"
+#include "libgraph/text/scanner-private.h"
+
+typedef struct {
+    Scanner scan;
+    HloArena *arena; // for shapes: the module's, where there is one
+    HloModule *module;
+
+    // Keyed by Span. Dumps repeat a few shapes and words, so each is understood once.
+    GHashTable *shapes, *opcodes, *attribute_keys;
+    GHashTable *computations;
+    HloArena *keys;
+
+    GString *string;     // the last string read
+    GArray *ints;        // the last list of integers read
+    GPtrArray *operands; // a stack, shared by instructions written inside others
+} Parser;
+
+// The computation being read.
+typedef struct {
+    HloComputation *computation;
+    GHashTable *instructions; // by Span
+    bool invents_parameters;  // a lone instruction's operands are not defined anywhere
+} Body;
+
+#pragma GCC visibility push(hidden)
+
+Parser parser_new(const char *text, size_t length, const char *origin, HloArena *arena,
+                  GError **error);
+void parser_clear(Parser *p);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, parser_clear)
+void parser_remember(Parser *p, GHashTable *table, Span key, const void *value);
+
+bool parser_at_shape(Parser *p);
+const HloShape *parse_shape(Parser *p);
+// Leaves `*literal` NULL for an elided value.
+bool parse_literal(Parser *p, const HloShape *shape, HloLiteral **literal);
+
+HloInstruction *parse_instruction(Parser *p, Body *body);
+HloInstruction *parse_instruction_reference(Parser *p, Body *body);
+// `wrapper` is the async-start around `instruction`, where the text wrote them as one.
+bool parse_attributes(Parser *p, Body *body, HloInstruction *instruction, HloInstruction *wrapper);
+bool parse_attribute_value(Parser *p, HloInstruction *instruction, HloAttrKey key, Span name);
+// A computation's name, or a body written in place.
+HloComputation *parse_callee(Parser *p);
+
+bool parse_metadata(Parser *p, HloInstruction *instruction);
+bool parse_stack_frame_tables(Parser *p);
+
+#pragma GCC visibility pop

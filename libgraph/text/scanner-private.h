@@ -1,0 +1,79 @@
+// A cursor over HLO text, and its tokens. Functions skip space and comments before what they read.
+// `accept` reads a thing if it is there; `expect` and `scan` set the error if it is not.
+#pragma once
+
+#include "libgraph/shape.h"
+
+// A stretch of the text.
+typedef struct {
+    const char *at;
+    size_t length;
+} Span;
+
+#define SPAN_ARGS(span) (int)MIN((span).length, 200), (span).at
+
+typedef struct {
+    const char *text, *end; // `end` points at a NUL
+    const char *at;
+    const char *origin;
+    GError **error;
+    int depth;
+} Scanner;
+
+#pragma GCC visibility push(hidden)
+
+bool scan_fail(Scanner *s, const char *place, HloErrorCode code, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+// "expected WHAT, found ...", at the next token.
+bool scan_fail_expected(Scanner *s, const char *what);
+
+void scan_skip_comments(Scanner *s);
+
+// The first character of the next token, which is left unread.
+static inline char scan_peek(Scanner *s) {
+    while (*s->at == ' ')
+        s->at++;
+    if ((unsigned char)*s->at <= '#' || *s->at == '/')
+        scan_skip_comments(s);
+    return *s->at;
+}
+
+static inline bool scan_accept(Scanner *s, char c) {
+    if (scan_peek(s) != c)
+        return false;
+    s->at++;
+    return true;
+}
+
+bool scan_expect(Scanner *s, char c);
+bool scan_expect_end(Scanner *s);
+// A whole word.
+bool scan_accept_word(Scanner *s, const char *word);
+// Letters, digits and `_.-`. Empty where there is none.
+Span scan_word(Scanner *s);
+// A word, with or without a `%`, which is dropped. Empty where there is none.
+Span scan_name(Scanner *s);
+bool scan_int64(Scanner *s, int64_t *value);
+bool scan_int(Scanner *s, int *value);
+bool scan_double(Scanner *s, double *value);
+// Replaces the contents of `bytes` with those of a quoted string.
+bool scan_string(Scanner *s, GString *bytes);
+// An attribute's value as written, whatever its syntax.
+bool scan_raw_value(Scanner *s, Span *value);
+// From an opening bracket past its partner.
+bool scan_bracketed(Scanner *s, Span *whole);
+// Counts a level of nesting against the limit. The caller ends it with `s->depth--`.
+bool scan_descend(Scanner *s);
+
+// Just past the partner of the bracket at `open`, or NULL. Brackets in strings do not count.
+const char *text_past_bracket(const char *open);
+
+static inline bool span_is(Span span, const char *word) {
+    return span.length == strlen(word) && memcmp(span.at, word, span.length) == 0;
+}
+
+// For hash tables whose keys point at Spans.
+unsigned span_hash(const void *span);
+int span_equal(const void *a, const void *b);
+
+#pragma GCC visibility pop

@@ -1,0 +1,37 @@
+# Each tests/AREA/test_NAME.c is a GLib test program, known to ctest as AREA/NAME. The other C files
+# of an area are shared by its tests, and those of support/ by all.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+hlo_sources(support_sources support)
+add_library(hlo_test_support STATIC ${support_sources})
+target_link_libraries(hlo_test_support PUBLIC hlo_graph PkgConfig::jansson)
+target_compile_definitions(hlo_test_support PRIVATE
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# hlo_tests(AREA library...)
+function(hlo_tests area)
+  hlo_sources(shared_sources ${area})
+  set(tests ${shared_sources})
+  list(FILTER tests INCLUDE REGEX "/test_[^/]*$")
+  list(FILTER shared_sources EXCLUDE REGEX "/test_[^/]*$")
+  set(libraries hlo_test_support ${ARGN})
+  if(shared_sources)
+    add_library(${area}_test_support STATIC ${shared_sources})
+    target_link_libraries(${area}_test_support PUBLIC ${libraries})
+    set(libraries ${area}_test_support)
+  endif()
+  foreach(source ${tests})
+    string(REGEX REPLACE ".*/test_(.*)\\.c$" "\\1" name ${source})
+    add_executable(test_${area}_${name} ${source})
+    target_link_libraries(test_${area}_${name} PRIVATE ${libraries})
+    add_test(NAME ${area}/${name} COMMAND test_${area}_${name})
+    set_tests_properties(${area}/${name} PROPERTIES TIMEOUT 600 ENVIRONMENT G_SLICE=always-malloc)
+  endforeach()
+endfunction()
+
+hlo_tests(libgraph)
+
+hlo_tests(executor hlo_executor)
+
+hlo_tests(cli)
