@@ -22,6 +22,8 @@ typedef struct {
     int64_t rng_state[2]; // of `rng-get-and-update-state`
 } HloRunState;
 
+typedef struct HloThreads HloThreads;
+
 typedef struct HloRuntime HloRuntime;
 struct HloRuntime {
     HloRunOptions options;
@@ -31,4 +33,12 @@ struct HloRuntime {
     HloLiteral *(*apply)(HloRuntime *runtime, const HloComputation *computation,
                          HloLiteral *const *arguments, GError **error);
     void *engine; // for `apply`
+
+    // Private to threads.h and scratch.h. They start as zero and are made on first use.
+    HloThreads *threads;
+    GPtrArray *scratch;
+    int scratch_taken;
 };
+
+// Ends the runtime's threads and frees its scratch memory.
+void hlo_runtime_clear(HloRuntime *runtime);

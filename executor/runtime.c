@@ -1,0 +1,6 @@
+#include "executor/threads.h"
+
+void hlo_runtime_clear(HloRuntime *runtime) {
+    g_clear_pointer(&runtime->threads, hlo_threads_free);
+    g_clear_pointer(&runtime->scratch, g_ptr_array_unref);
+}
