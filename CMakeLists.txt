@@ -10,6 +10,7 @@ option(HLOSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanit
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Protos.cmake)
 
 add_subdirectory(libgraph)
 add_subdirectory(tfgraph)

@@ -1,0 +1,1 @@
+hlo_protos(hlo_tf_protos graph.proto)

@@ -2,14 +2,8 @@
 
 Parser parser_new(const char *text, size_t length, const char *origin, HloArena *arena,
                   GError **error) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    size_t skipped = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
     return (Parser){
-        .scan = {.text = text,
-                 .end = text + length,
-                 .at = text + skipped,
-                 .origin = origin,
-                 .error = error},
+        .scan = scanner_new(text, length, origin, error),
         .arena = arena,
         .shapes = g_hash_table_new(span_hash, span_equal),
         .opcodes = g_hash_table_new(span_hash, span_equal),

@@ -22,6 +22,9 @@ typedef struct {
 
 #pragma GCC visibility push(hidden)
 
+// Starts past any byte order mark. `text` has a NUL after its `length` bytes.
+Scanner scanner_new(const char *text, size_t length, const char *origin, GError **error);
+
 bool scan_fail(Scanner *s, const char *place, HloErrorCode code, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 // "expected WHAT, found ...", at the next token.
@@ -56,7 +59,7 @@ Span scan_name(Scanner *s);
 bool scan_int64(Scanner *s, int64_t *value);
 bool scan_int(Scanner *s, int *value);
 bool scan_double(Scanner *s, double *value);
-// Replaces the contents of `bytes` with those of a quoted string.
+// Replaces the contents of `bytes` with those of a string in double or single quotes.
 bool scan_string(Scanner *s, GString *bytes);
 // An attribute's value as written, whatever its syntax.
 bool scan_raw_value(Scanner *s, Span *value);

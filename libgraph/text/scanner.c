@@ -3,6 +3,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+Scanner scanner_new(const char *text, size_t length, const char *origin, GError **error) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t skipped = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    return (Scanner){text, text + length, text + skipped, origin, error};
+}
+
 bool scan_fail(Scanner *s, const char *place, HloErrorCode code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -141,14 +147,15 @@ static char unescape(const char **cursor) {
 }
 
 bool scan_string(Scanner *s, GString *bytes) {
-    if (scan_peek(s) != '"')
+    const char quote = scan_peek(s), stops[] = {quote, '\\', '\0'};
+    if (quote != '"' && quote != '\'')
         return scan_fail_expected(s, "a quoted string");
     g_string_truncate(bytes, 0);
     for (const char *at = s->at + 1;;) {
-        size_t plain = strcspn(at, "\"\\");
+        size_t plain = strcspn(at, stops);
         g_string_append_len(bytes, at, (gssize)plain);
         at += plain;
-        if (*at == '"') {
+        if (*at == quote) {
             s->at = at + 1;
             return true;
         }
