@@ -1,0 +1,20 @@
+// What a value looks like at a glance. A complex number counts as its magnitude.
+#pragma once
+
+#include "libgraph/literal.h"
+
+typedef struct {
+    int64_t elements, nans, infinities, zeros;
+    double min, max, mean; // of the finite elements; NaN where there are none
+} HloStatistics;
+
+// Through tuples.
+HloStatistics hlo_statistics_of(const HloLiteral *value);
+// Those of two values together.
+HloStatistics hlo_statistics_merge(HloStatistics a, HloStatistics b);
+
+// An element as the statistics see it. A complex number is NaN where either part is.
+double hlo_statistics_element(const HloLiteral *array, int64_t position);
+
+// Counts the elements from `low` to `high`, both included, in `bin_count` equal bins.
+void hlo_histogram(const HloLiteral *array, double low, double high, int64_t *bins, int bin_count);
