@@ -49,6 +49,11 @@ static inline HloOpcodeClass hlo_opcode_class(HloOpcode opcode) {
 static inline bool hlo_opcode_is_elementwise(HloOpcode opcode) {
     return hlo_opcode_class(opcode) == HLO_CLASS_ELEMENTWISE;
 }
+// Whether its callees work on whole arrays in memory, unlike a fusion's or a reducer's.
+static inline bool hlo_opcode_runs_steps(HloOpcode opcode) {
+    return hlo_opcode_class(opcode) == HLO_CLASS_CONTROL && opcode != HLO_OP_FUSION &&
+           opcode != HLO_OP_MAP;
+}
 
 typedef enum { HLO_EQ, HLO_NE, HLO_GE, HLO_GT, HLO_LE, HLO_LT } HloDirection;
 

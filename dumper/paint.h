@@ -1,0 +1,36 @@
+// The colours of a picture. They come from a palette that colour-blind readers can tell apart, and
+// a note on the box says in words what its colour does.
+#pragma once
+
+#include "dumper/picture.h"
+#include "libgraph/cost.h"
+
+typedef enum {
+    HLO_COLOUR_BY_KIND,
+    HLO_COLOUR_BY_FLOPS,
+    HLO_COLOUR_BY_BYTES,
+    HLO_COLOUR_BY_TIME,
+    HLO_COLOUR_BY_HEALTH, // the marks NAN, INFINITY and FINITE
+    HLO_COLOUR_BY_SHARDING,
+    HLO_COLOUR_BY_CHANGE, // the marks ADDED, REMOVED and CHANGED
+    HLO_COLOURING_COUNT
+} HloColouring;
+
+// "kind", "flops", "bytes", "time", "health", "sharding" or "change".
+const char *hlo_colouring_name(HloColouring colouring);
+bool hlo_colouring_from_name(const char *name, HloColouring *colouring);
+
+// Any pointer may be NULL, which means that there is nothing of that kind to show.
+typedef struct {
+    HloColouring colouring;
+    const HloMarks *marks; // by instruction id
+    const HloCosts *costs;
+    const double *seconds; // by instruction id: over the whole run, with what it calls
+} HloPaint;
+
+// Sets the nodes' marks, tints and notes, and the legend. A new picture is painted by kind.
+void hlo_picture_paint(HloPicture *picture, const HloPaint *paint);
+
+// The colour that stands for the gravest of `marks`. False where none of them has one.
+bool hlo_marks_colour(HloMarks marks, HloColour *colour);
+HloColour hlo_tint_over(HloTint tint, HloColour background);

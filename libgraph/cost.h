@@ -1,0 +1,34 @@
+// What a module costs to run, counted from its shapes. docs/costs.md gives the rules.
+#pragma once
+
+#include "libgraph/ir.h"
+
+typedef struct {
+    double flops;           // arithmetic on elements of any type; a multiply-add is two
+    double transcendentals; // exponentials, roots and the like, which `flops` leaves out
+    double bytes;           // read and written
+} HloCost;
+
+typedef enum {
+    HLO_COST_EVERY_TRIP, // a loop counts as often as it is known to go round, and otherwise once
+    HLO_COST_ONE_TRIP,   // every loop counts once, as in XLA's own analysis
+} HloCostLoops;
+
+typedef struct {
+    HloCost total;         // of one run of the entry
+    HloCost *instructions; // by id: executing it once, with all that it calls
+    HloCost *computations; // by id: calling it once
+    double *calls;         // by computation id: how often one run of the entry calls it
+    int unknown_loops;     // that a run can reach, and whose trip counts are not known
+} HloCosts;
+
+HloCosts *hlo_costs_new(const HloModule *module, HloCostLoops loops);
+void hlo_costs_free(HloCosts *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HloCosts, hlo_costs_free)
+
+// How often a `while` runs its body, where XLA noted that or it counts up to a constant. Else -1.
+int64_t hlo_loop_trip_count(const HloInstruction *loop);
+
+// "1.25 GFLOP" for `unit` "FLOP", and "1.5 MiB". The caller frees them.
+char *hlo_format_count(double count, const char *unit);
+char *hlo_format_bytes(double bytes);
