@@ -1,5 +1,7 @@
 #include "executor/admit.h"
 
+#include "libgraph/verify.h"
+
 #include <unistd.h>
 
 static int64_t machine_memory(void) {
@@ -21,6 +23,7 @@ static bool check_memory(const HloModule *module, int64_t allowed, GError **erro
 }
 
 bool hlo_admit(const HloModule *module, const HloRunOptions *options, GError **error) {
-    return check_memory(module, options->max_memory ? options->max_memory : machine_memory(),
+    return hlo_module_verify_runnable(module, error) &&
+           check_memory(module, options->max_memory ? options->max_memory : machine_memory(),
                         error);
 }

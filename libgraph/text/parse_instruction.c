@@ -1,5 +1,7 @@
 #include "libgraph/text/parser-private.h"
 
+#include "libgraph/infer.h"
+
 // What an opcode's spelling says.
 typedef struct {
     HloOpcode opcode;
@@ -141,7 +143,8 @@ static bool parse_source_argument(Parser *p, HloInstruction *instruction) {
 }
 
 static bool supply_shape(Parser *p, HloInstruction *instruction) {
-    return hlo_instruction_fail(instruction, p->scan.error, HLO_ERROR_INVALID, "expected a shape");
+    instruction->shape = hlo_infer_shape(instruction, p->scan.error);
+    return instruction->shape != NULL;
 }
 
 // operation := opcode [ ':' fusion-kind ] '(' ( integer | literal | operands ) ')' attributes

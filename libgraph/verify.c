@@ -1,0 +1,71 @@
+#include "libgraph/verify.h"
+
+#include "libgraph/infer/infer-private.h"
+
+enum { SCRATCH_BYTES = 1 << 20 };
+
+static bool check_edges(Inference *in) {
+    const HloInstruction *instruction = in->instruction;
+    HLO_EACH (operand, instruction->operands)
+        if (operand->parent != instruction->parent || operand->removed ||
+            operand->index >= instruction->index)
+            return infer_fail(in, "its operand %s is not defined before it in %s", operand->name,
+                              instruction->parent->name);
+    HLO_EACH (callee, instruction->called)
+        if (callee->module != instruction->parent->module || callee->removed)
+            return infer_fail(in, "it calls %s, which is not in the module", callee->name);
+    return true;
+}
+
+static bool check_storable(Inference *in, const HloShape *shape) {
+    if (shape->unbounded || shape->type == HLO_OPAQUE)
+        return infer_fail(in, "expected a value of known size, found %s", show_shape(in, shape));
+    HLO_EACH (member, shape->members)
+        if (!check_storable(in, member))
+            return false;
+    return true;
+}
+
+static bool check_instruction(Inference *in) {
+    const HloShape *declared = in->instruction->shape;
+    if (!check_edges(in) || !expect_declared(in) || !expect_within_limits(in, declared) ||
+        (!in->lenient && !check_storable(in, declared)))
+        return false;
+    const HloShape *inferred = infer_result(in);
+    return inferred && expect_shape(in, "the result", declared, inferred);
+}
+
+// Marks the error of an instruction that is valid, and only fails the stricter rules.
+static void explain_refusal(const HloInstruction *instruction, HloArena *scratch, GError **error) {
+    Inference lenient = {instruction, scratch, NULL, .lenient = true};
+    if (!error || !check_instruction(&lenient))
+        return;
+    g_clear_error(error);
+    Inference strict = {instruction, scratch, error, .only_unsupported = true};
+    check_instruction(&strict);
+}
+
+static bool verify(const HloModule *module, bool lenient, GError **error) {
+    g_autoptr(HloArena) scratch = hlo_arena_new();
+    HLO_EACH (computation, module->computations)
+        HLO_EACH (instruction, computation->instructions) {
+            if (hlo_arena_size(scratch) > SCRATCH_BYTES) {
+                hlo_arena_free(scratch);
+                scratch = hlo_arena_new();
+            }
+            if (check_instruction(&(Inference){instruction, scratch, error, lenient}))
+                continue;
+            if (!lenient)
+                explain_refusal(instruction, scratch, error);
+            return false;
+        }
+    return true;
+}
+
+bool hlo_module_verify(const HloModule *module, GError **error) {
+    return verify(module, true, error);
+}
+
+bool hlo_module_verify_runnable(const HloModule *module, GError **error) {
+    return verify(module, false, error);
+}
