@@ -7,3 +7,5 @@
 typedef bool HloSelectFunc(HloKernel *kernel, const HloRunOptions *options, GError **error);
 
 HloSelectFunc hlo_select_constant, hlo_select_plumbing;
+HloSelectFunc hlo_select_elementwise, hlo_select_movement, hlo_select_reinterpret;
+HloSelectFunc hlo_select_gather, hlo_select_scatter, hlo_select_reduce;

@@ -6,7 +6,27 @@ static HloSelectFunc *family_of(HloOpcode opcode) {
     case HLO_OP_ASYNC_UPDATE:
     case HLO_OP_ASYNC_DONE:
     case HLO_OP_COPY: return hlo_select_plumbing;
-    default: return hlo_opcode_class(opcode) == HLO_CLASS_PLUMBING ? hlo_select_plumbing : NULL;
+    case HLO_OP_BROADCAST:
+    case HLO_OP_CONCATENATE:
+    case HLO_OP_DYNAMIC_SLICE:
+    case HLO_OP_DYNAMIC_UPDATE_SLICE:
+    case HLO_OP_IOTA:
+    case HLO_OP_PAD:
+    case HLO_OP_REVERSE:
+    case HLO_OP_SLICE:
+    case HLO_OP_TRANSPOSE: return hlo_select_movement;
+    case HLO_OP_BITCAST:
+    case HLO_OP_BITCAST_CONVERT:
+    case HLO_OP_RESHAPE: return hlo_select_reinterpret;
+    case HLO_OP_GATHER: return hlo_select_gather;
+    case HLO_OP_SCATTER: return hlo_select_scatter;
+    case HLO_OP_REDUCE: return hlo_select_reduce;
+    default: break;
+    }
+    switch (hlo_opcode_class(opcode)) {
+    case HLO_CLASS_ELEMENTWISE: return hlo_select_elementwise;
+    case HLO_CLASS_PLUMBING: return hlo_select_plumbing;
+    default: return NULL;
     }
 }
 

@@ -8,6 +8,7 @@ static HloLiteral *pass_on(HloKernel *kernel, HloRuntime *runtime, HloLiteral *c
     case HLO_OP_TUPLE: return hlo_literal_new_tuple(operands, instruction->operands.count);
     case HLO_OP_GET_TUPLE_ELEMENT:
         return hlo_literal_ref(operands[0]->members.at[hlo_attr_int(instruction, HLO_ATTR_INDEX)]);
+    case HLO_OP_SELECT:
     case HLO_OP_TUPLE_SELECT:
         return hlo_literal_ref(operands[hlo_literal_get_integer(operands[0], 0) ? 1 : 2]);
     case HLO_OP_ASYNC_DONE: return hlo_literal_ref(operands[0]->members.at[1]);

@@ -1,0 +1,114 @@
+// Loops on c128, which serve c64 too.
+#include "executor/kernels/elementwise/loops-private.h"
+
+#include <complex.h>
+#include <math.h>
+
+typedef double complex Complex;
+
+// Unlike `real + imaginary * I`, this keeps infinities and the sign of zero.
+static Complex make(double real, double imaginary) {
+    return __builtin_complex(real, imaginary);
+}
+
+// As XLA does it: C's operator would turn some NaNs back into infinities.
+static Complex multiply(Complex a, Complex b) {
+    return make(creal(a) * creal(b) - cimag(a) * cimag(b),
+                creal(a) * cimag(b) + cimag(a) * creal(b));
+}
+
+static Complex sign(Complex z) {
+    double size = cabs(z);
+    return size == 0 ? 0 : make(creal(z) / size, cimag(z) / size);
+}
+
+static Complex exponential_minus_one(Complex z) {
+    double x = creal(z), y = cimag(z), half_sine = sin(y / 2);
+    if (fabs(x) > 1)
+        return cexp(z) - 1;
+    return make(expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y));
+}
+
+static Complex log_plus_one(Complex z) {
+    double x = creal(z), y = cimag(z);
+    if (cabs(z) < 0.5)
+        return make(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x));
+    return clog(make(1 + x, y));
+}
+
+static Complex power(Complex base, Complex exponent) {
+    if (exponent == 0 || base == 1)
+        return 1;
+    if (cimag(exponent) == 0 && base == 0 && creal(exponent) > 0)
+        return 0;
+    if (cimag(exponent) == 0 && base == INFINITY && !isnan(creal(exponent)))
+        return creal(exponent) > 0 ? INFINITY : 0;
+    return cpow(base, exponent);
+}
+
+static Complex arc_tangent(Complex y, Complex x) {
+    Complex angle = clog((x + make(-cimag(y), creal(y))) / csqrt(x * x + y * y));
+    return make(cimag(angle), -creal(angle));
+}
+
+// Real parts decide, then imaginary ones.
+static bool is_below(Complex a, Complex b) {
+    return creal(a) < creal(b) || (creal(a) == creal(b) && cimag(a) < cimag(b));
+}
+
+#define OPERATIONS(X)                                                                              \
+    X(Complex, Complex, ADD, a + b)                                                                \
+    X(Complex, Complex, SUBTRACT, a - b)                                                           \
+    X(Complex, Complex, MULTIPLY, multiply(a, b))                                                  \
+    X(Complex, Complex, DIVIDE, a / b)                                                             \
+    X(Complex, Complex, MAXIMUM, is_below(a, b) ? b : a)                                           \
+    X(Complex, Complex, MINIMUM, is_below(b, a) ? b : a)                                           \
+    X(Complex, Complex, CLAMP, is_below(c, is_below(b, a) ? a : b) ? c : is_below(b, a) ? a : b)   \
+    X(Complex, Complex, NEGATE, -a)                                                                \
+    X(Complex, Complex, SIGN, sign(a))                                                             \
+    X(Complex, Complex, ACOS, cacos(a))                                                            \
+    X(Complex, Complex, ACOSH, cacosh(a))                                                          \
+    X(Complex, Complex, ASIN, casin(a))                                                            \
+    X(Complex, Complex, ASINH, casinh(a))                                                          \
+    X(Complex, Complex, ATAN2, arc_tangent(a, b))                                                  \
+    X(Complex, Complex, ATANH, catanh(a))                                                          \
+    X(Complex, Complex, CBRT, power(a, 1.0 / 3))                                                   \
+    X(Complex, Complex, COSH, ccosh(a))                                                            \
+    X(Complex, Complex, COSINE, ccos(a))                                                           \
+    X(Complex, Complex, EXPONENTIAL, cexp(a))                                                      \
+    X(Complex, Complex, EXPONENTIAL_MINUS_ONE, exponential_minus_one(a))                           \
+    X(Complex, Complex, LOG, clog(a))                                                              \
+    X(Complex, Complex, LOG_PLUS_ONE, log_plus_one(a))                                             \
+    X(Complex, Complex, LOGISTIC, 1 / (1 + cexp(-a)))                                              \
+    X(Complex, Complex, POWER, power(a, b))                                                        \
+    X(Complex, Complex, RSQRT, 1 / csqrt(a))                                                       \
+    X(Complex, Complex, SINE, csin(a))                                                             \
+    X(Complex, Complex, SINH, csinh(a))                                                            \
+    X(Complex, Complex, SQRT, csqrt(a))                                                            \
+    X(Complex, Complex, TAN, ctan(a))                                                              \
+    X(Complex, Complex, TANH, ctanh(a))                                                            \
+    X(Complex, double, ABS, cabs(a))                                                               \
+    X(Complex, double, REAL, creal(a))                                                             \
+    X(Complex, double, IMAG, cimag(a))                                                             \
+    X(double, Complex, COMPLEX, make(a, b))
+
+#define DEFINE(In, Out, opcode, expression) HLO_SCALAR_LOOP(complex_##opcode, In, Out, expression)
+#define ROW(In, Out, opcode, expression) [HLO_OP_##opcode] = complex_##opcode,
+
+OPERATIONS(DEFINE)
+
+HloLoop *hlo_c128_loop(HloOpcode opcode) {
+    static HloLoop *const loops[HLO_OPCODE_COUNT] = {OPERATIONS(ROW)};
+    return loops[opcode];
+}
+
+HLO_SCALAR_LOOP(equal, Complex, uint8_t, a == b)
+HLO_SCALAR_LOOP(unequal, Complex, uint8_t, a != b)
+HLO_SCALAR_LOOP(at_most, Complex, uint8_t, a == b || is_below(a, b))
+HLO_SCALAR_LOOP(below, Complex, uint8_t, is_below(a, b))
+
+HloLoop *hlo_c128_comparison(HloDirection direction) {
+    static HloComparisonLoops loops = {
+        [HLO_EQ] = equal, [HLO_NE] = unequal, [HLO_LE] = at_most, [HLO_LT] = below};
+    return loops[direction];
+}

@@ -1,0 +1,146 @@
+#include "executor/kernels/fold-private.h"
+
+#include "executor/kernels/elementwise/float-private.h"
+
+#include <math.h>
+
+enum { WAYS = 32 }; // independent accumulators in a row, enough to fill the vector units
+
+static inline double add(double a, double b) {
+    return a + b;
+}
+
+#define ROW_FOLD(name, Accumulator, identity, combine)                                             \
+    HLO_VECTORIZED static void name(double *totals, const float *rows, int64_t row_count,          \
+                                    int64_t length) {                                              \
+        for (int64_t r = 0; r < row_count; r++, rows += length) {                                  \
+            Accumulator total = identity;                                                          \
+            int64_t i = 0;                                                                         \
+            if (length >= WAYS) {                                                                  \
+                Accumulator ways[WAYS];                                                            \
+                for (int w = 0; w < WAYS; w++)                                                     \
+                    ways[w] = rows[w];                                                             \
+                for (i = WAYS; i + WAYS <= length; i += WAYS)                                      \
+                    for (int w = 0; w < WAYS; w++)                                                 \
+                        ways[w] = combine(ways[w], rows[i + w]);                                   \
+                _Pragma("GCC unroll 5") for (int half = WAYS / 2; half > 0; half /= 2) {           \
+                    for (int w = 0; w < half; w++)                                                 \
+                        ways[w] = combine(ways[w], ways[w + half]);                                \
+                }                                                                                  \
+                total = ways[0];                                                                   \
+            }                                                                                      \
+            for (; i < length; i++)                                                                \
+                total = combine(total, rows[i]);                                                   \
+            totals[r] = total;                                                                     \
+        }                                                                                          \
+    }
+
+ROW_FOLD(sum_rows, double, -0.0, add)
+ROW_FOLD(maximum_of_rows, float, -INFINITY, hlo_float_maximum)
+ROW_FOLD(minimum_of_rows, float, INFINITY, hlo_float_minimum)
+
+bool hlo_fold_init(HloFold *fold, HloOpcode opcode, HloType type) {
+    if (!hlo_opcodes[opcode].commutes || opcode == HLO_OP_MULHI)
+        return false;
+    HloType accumulator = type == HLO_PRED  ? type
+                          : type == HLO_C64 ? HLO_C128
+                                            : hlo_working_type(type);
+    *fold = (HloFold){type, accumulator};
+    if (accumulator == HLO_F32) {
+        fold->fold_rows = opcode == HLO_OP_ADD       ? sum_rows
+                          : opcode == HLO_OP_MAXIMUM ? maximum_of_rows
+                          : opcode == HLO_OP_MINIMUM ? minimum_of_rows
+                                                     : NULL;
+        fold->accumulator = opcode == HLO_OP_ADD ? HLO_F64 : HLO_F32;
+    }
+    return hlo_elementwise_init_binary(&fold->combine, opcode, fold->accumulator);
+}
+
+typedef struct {
+    const HloFold *fold;
+    char *to;
+    const char *from;
+    _Alignas(HLO_MAX_ELEMENT_BYTES) char initial[HLO_MAX_ELEMENT_BYTES]; // as an accumulator
+    int64_t length, inner;
+    int64_t strip, strips; // a task is one strip of the columns, at one outer position
+} Job;
+
+static void combine(const HloFold *fold, void *totals, const void *more, int64_t count) {
+    hlo_elementwise_run(&fold->combine, totals, (const void *[]){totals, more}, count);
+}
+
+static void accumulate(const HloFold *fold, void *totals, const void *elements, int64_t count) {
+    HloBlock converted;
+    if (fold->type != fold->accumulator) {
+        hlo_convert(NULL, fold->accumulator, converted.bytes, fold->type, elements, count);
+        elements = converted.bytes;
+    }
+    combine(fold, totals, elements, count);
+}
+
+static void store(const Job *job, int64_t position, const void *totals, int64_t count) {
+    const HloFold *fold = job->fold;
+    HloBlock results;
+    hlo_copy_repeated(NULL, results.bytes, job->initial, count, hlo_type_bytes(fold->accumulator));
+    combine(fold, results.bytes, totals, count);
+    hlo_convert(NULL, fold->type, job->to + position * hlo_type_bytes(fold->type),
+                fold->accumulator, results.bytes, count);
+}
+
+// Narrow rows are taken several at a time, side by side, and then folded in halves.
+static void fold_strips(void *data, int64_t begin, int64_t end, int worker) {
+    const Job *job = data;
+    const HloFold *fold = job->fold;
+    int64_t row_bytes = job->inner * hlo_type_bytes(fold->type);
+    for (int64_t task = begin; task < end; task++) {
+        int64_t outer = task / job->strips, first = task % job->strips * job->strip;
+        int64_t width = MIN(job->strip, job->inner - first);
+        int64_t abreast = job->strips == 1 ? MIN(HLO_BLOCK / width, job->length) : 1;
+        const char *rows =
+            job->from + outer * job->length * row_bytes + first * hlo_type_bytes(fold->type);
+        HloBlock totals;
+        hlo_convert(NULL, fold->accumulator, totals.bytes, fold->type, rows, abreast * width);
+        for (int64_t row = abreast; row < job->length; row += abreast)
+            accumulate(fold, totals.bytes, rows + row * row_bytes,
+                       MIN(abreast, job->length - row) * width);
+        for (; abreast > 1; abreast -= abreast / 2)
+            combine(fold, totals.bytes,
+                    totals.bytes + (abreast + 1) / 2 * width * hlo_type_bytes(fold->accumulator),
+                    abreast / 2 * width);
+        store(job, outer * job->inner + first, totals.bytes, width);
+    }
+}
+
+static void fold_rows(void *data, int64_t begin, int64_t end, int worker) {
+    const Job *job = data;
+    const HloFold *fold = job->fold;
+    int64_t most = fold->type == HLO_F32 ? HLO_BLOCK : MIN(HLO_BLOCK, 4 * HLO_BLOCK / job->length);
+    for (int64_t row = begin; row < end; row += most) {
+        int64_t count = MIN(most, end - row);
+        const void *rows = job->from + row * job->length * hlo_type_bytes(fold->type);
+        HloBlock widened, accumulators;
+        double totals[HLO_BLOCK];
+        if (fold->type != HLO_F32) {
+            hlo_convert(NULL, HLO_F32, widened.bytes, fold->type, rows, count * job->length);
+            rows = widened.bytes;
+        }
+        fold->fold_rows(totals, rows, count, job->length);
+        hlo_convert(NULL, fold->accumulator, accumulators.bytes, HLO_F64, totals, count);
+        store(job, row, accumulators.bytes, count);
+    }
+}
+
+void hlo_fold_run(HloRuntime *runtime, const HloFold *fold, void *to, const void *from,
+                  const void *initial, int64_t outer, int64_t length, int64_t inner) {
+    Job job = {fold, to, from, .length = length, .inner = inner};
+    hlo_convert(NULL, fold->accumulator, job.initial, fold->type, initial, 1);
+    bool row_fits = fold->type == HLO_F32 || length * sizeof(float) <= sizeof(HloBlock);
+    if (inner == 1 && fold->fold_rows && row_fits) {
+        hlo_split_work(runtime, outer, 1 + HLO_GRAIN / length, fold_rows, &job);
+        return;
+    }
+    job.strip = MIN(inner, HLO_BLOCK);
+    job.strips = (inner + job.strip - 1) / job.strip;
+    hlo_split_work(runtime, outer * job.strips, 1 + HLO_GRAIN / (length * job.strip), fold_strips,
+                   &job);
+}
