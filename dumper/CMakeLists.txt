@@ -1,0 +1,3 @@
+hlo_library(dumper
+  FOLDERS . diff
+  PUBLIC hlo_graph)

@@ -1,0 +1,65 @@
+// The index of a folder that XLA filled under --xla_dump_to. It is made from file names alone.
+#pragma once
+
+#include "libgraph/load.h"
+
+// A module as it stood at one point of its compilation.
+typedef struct {
+    const char *path;       // the text form, where there is one
+    const char *other_path; // the same stage as a proto, or NULL
+    int number;             // -1 at the two ends
+    const char *pipeline;   // NULL at the two ends
+    // What had just run: "algsimp", or "pipeline-start". The ends are "before_optimizations" and,
+    // say, "cpu_after_optimizations".
+    const char *pass;
+} HloDumpStage;
+
+typedef struct {
+    const char *prefix; // "module_0002.jit_step"
+    const char *name;   // "jit_step"
+    int number;         // -1 where only a snapshot names the module
+    struct {
+        HloDumpStage *at;
+        int count, capacity;
+    } stages;                // in the compiler's order; at least one
+    HloStringList snapshots; // paths, sorted
+} HloDumpModule;
+
+typedef struct {
+    const char *path;
+    struct {
+        HloDumpModule **at;
+        int count, capacity;
+    } modules; // by number; at least one
+    HloArena *arena;
+} HloDumpFolder;
+
+// Fails where the folder holds no module. A module that has nothing but snapshots gets the first of
+// them as its one stage.
+HloDumpFolder *hlo_dump_folder_open(const char *path, GError **error);
+void hlo_dump_folder_free(HloDumpFolder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HloDumpFolder, hlo_dump_folder_free)
+
+// `wanted` is a module's name, number or whole prefix, or NULL for the only one. Where that does
+// not pick exactly one, the error lists the choices.
+const HloDumpModule *hlo_dump_folder_choose(const HloDumpFolder *folder, const char *wanted,
+                                            GError **error);
+// A line for each module, with its counts of stages and snapshots.
+void hlo_print_dump_folder(GString *out, const HloDumpFolder *folder);
+
+// Of two forms it reads the one with whole constants; the module's `origin` tells which.
+HloModule *hlo_dump_stage_load(const HloDumpStage *stage, GError **error);
+// Whether the files of two stages hold the same bytes.
+bool hlo_dump_stage_repeats(const HloDumpStage *stage, const HloDumpStage *earlier);
+// Whether the file was written for the pass that it names, and not at an end or a pipeline's start.
+bool hlo_dump_stage_follows_pass(const HloDumpStage *stage);
+
+// The base name of `path`, within it.
+const char *hlo_dump_file_name(const char *path);
+
+// Hears that `done` of `total` stages are behind and `next` is being worked on. It is called on the
+// thread that does the work.
+typedef struct {
+    void (*report)(void *data, int done, int total, const HloDumpStage *next);
+    void *data;
+} HloDumpProgress;
