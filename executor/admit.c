@@ -1,5 +1,6 @@
 #include "executor/admit.h"
 
+#include "libgraph/binding.h"
 #include "libgraph/verify.h"
 
 #include <unistd.h>
@@ -23,6 +24,10 @@ static bool check_memory(const HloModule *module, int64_t allowed, GError **erro
 }
 
 bool hlo_admit(const HloModule *module, const HloRunOptions *options, GError **error) {
+    if (hlo_module_has_bindings(module))
+        return hlo_fail(error, HLO_ERROR_INVALID,
+                        "%s has dynamic parameter bindings; call hlo_module_apply_bindings first",
+                        module->name);
     return hlo_module_verify_runnable(module, error) &&
            check_memory(module, options->max_memory ? options->max_memory : machine_memory(),
                         error);

@@ -5,6 +5,6 @@ hlo_require(zip libzip)
 hlo_protos(hlo_xla_protos proto/xla.proto)
 
 hlo_library(graph
-  FOLDERS . infer text proto
+  FOLDERS . binding builder infer text proto
   PUBLIC PkgConfig::glib m
   PRIVATE PkgConfig::xxhash PkgConfig::zip hlo_xla_protos)

@@ -1,5 +1,6 @@
 #include "libgraph/verify.h"
 
+#include "libgraph/binding.h"
 #include "libgraph/infer/infer-private.h"
 
 enum { SCRATCH_BYTES = 1 << 20 };
@@ -62,10 +63,15 @@ static bool verify(const HloModule *module, bool lenient, GError **error) {
     return true;
 }
 
+static bool verify_bindings(const HloModule *module, GError **error) {
+    g_autoptr(HloBindings) bindings = hlo_module_get_bindings(module, error);
+    return bindings && hlo_bindings_verify(bindings, module, error);
+}
+
 bool hlo_module_verify(const HloModule *module, GError **error) {
-    return verify(module, true, error);
+    return verify(module, true, error) && verify_bindings(module, error);
 }
 
 bool hlo_module_verify_runnable(const HloModule *module, GError **error) {
-    return verify(module, false, error);
+    return verify(module, false, error) && verify_bindings(module, error);
 }
