@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "libgraph/arguments.h"
+#include "libgraph/binding.h"
 #include "libgraph/npy.h"
 
 #include <math.h>
@@ -8,6 +9,7 @@
 void inputs_clear(Inputs *inputs) {
     g_free(inputs->archive);
     g_strfreev(inputs->files);
+    g_strfreev(inputs->bindings);
     g_free(inputs->max_memory);
     g_free(inputs->infeed_path);
     g_clear_pointer(&inputs->infeed, g_ptr_array_unref);
@@ -29,6 +31,8 @@ void inputs_add_options(Inputs *inputs, Invocation *call) {
         {"arg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs->files, "The next argument", "FILE.npy"},
         {"random", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, take_random,
          "Make up the arguments", "[SEED]"},
+        {"bind", 0, 0, G_OPTION_ARG_STRING_ARRAY, &inputs->bindings,
+         "Dimension D of parameter P has its real size in parameter S", "P:D=S"},
         {"infeed", 0, 0, G_OPTION_ARG_FILENAME, &inputs->infeed_path,
          "The arrays that infeeds read, in order", "FILE.npz"},
         {"seed", 0, 0, G_OPTION_ARG_INT64, &inputs->rng_seed, "The seed of rng instructions", "N"},
@@ -50,6 +54,21 @@ void inputs_add_options(Inputs *inputs, Invocation *call) {
 
 bool inputs_given(const Inputs *inputs) {
     return inputs->archive || inputs->files || inputs->random;
+}
+
+HloModule *inputs_load_module(const Inputs *inputs, const char *path, HloSnapshot *snapshot,
+                              GError **error) {
+    g_autoptr(HloModule) module = hlo_module_load(path, snapshot, error);
+    g_autoptr(HloBindings) bindings = module ? hlo_module_get_bindings(module, error) : NULL;
+    if (!bindings)
+        return NULL;
+    for (char **text = inputs->bindings; text && *text; text++)
+        if (!hlo_bindings_add_text(bindings, *text, error)) {
+            g_prefix_error(error, "--bind: ");
+            return NULL;
+        }
+    hlo_module_set_bindings(module, bindings);
+    return hlo_module_apply_bindings(module, error) ? g_steal_pointer(&module) : NULL;
 }
 
 static void print_notes(const GPtrArray *notes) {

@@ -9,6 +9,7 @@
 typedef struct {
     char *archive;
     char **files;
+    char **bindings;
     bool random;
     uint64_t random_seed;
 
@@ -26,6 +27,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inputs, inputs_clear)
 void inputs_add_options(Inputs *inputs, Invocation *call);
 // Whether the user gave ARGS.
 bool inputs_given(const Inputs *inputs);
+
+// Reads a module and applies its dynamic parameter bindings, and those of --bind.
+HloModule *inputs_load_module(const Inputs *inputs, const char *path, HloSnapshot *snapshot,
+                              GError **error);
 
 // The arguments for `module`: the user's, or else those of `snapshot`, which may be NULL. Prints
 // any notes about them.

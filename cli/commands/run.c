@@ -22,7 +22,7 @@ static Status run(Invocation *call, GError **error) {
         return STATUS_ERROR;
     }
     g_auto(HloSnapshot) snapshot = {0};
-    g_autoptr(HloModule) module = hlo_module_load(call->operands[0], &snapshot, error);
+    g_autoptr(HloModule) module = inputs_load_module(&inputs, call->operands[0], &snapshot, error);
     double start = command_seconds();
     g_autoptr(HloMachine) machine = module ? hlo_machine_new(module, &options, error) : NULL;
     double compile_seconds = command_seconds() - start;
