@@ -13,7 +13,9 @@ typedef struct {
     GPtrArray *infeed;      // of HloLiteral: the arrays that infeeds read, in order
     GPtrArray *outfeed;     // outfeeds append their arrays here; NULL drops them
     const int *cancelled;   // another thread sets it, atomically, to end the run with an error
-    bool fma;               // generated code may contract a multiply and an add
+    // By instruction id, or NULL: the observer substitutes these, so they need no kernel or plugin.
+    const bool *supplied;
+    bool fma; // generated code may contract a multiply and an add
     // The interpreter runs each fusion that the JIT made as one step, in generated code.
     bool compile_fusions;
 } HloRunOptions;

@@ -64,7 +64,7 @@ static const HloInstruction *waiting_caller(const HloMachine *machine) {
     if (cursor->position == cursor->plan->count)
         return NULL;
     const HloInstruction *caller = cursor->plan->at[cursor->position].kernel.instruction;
-    return machine_enters(caller) ? caller : NULL;
+    return hlo_machine_enters(caller) ? caller : NULL;
 }
 
 // Whether `caller`, with what its frame carries, can be running `callee`.

@@ -51,10 +51,4 @@ void machine_reset(HloMachine *machine);
 void machine_push_frame(HloMachine *machine, const HloComputation *computation,
                         const HloInstruction *caller, int64_t iteration);
 
-static inline bool machine_enters(const HloInstruction *instruction) {
-    HloOpcode opcode = instruction->opcode;
-    return opcode == HLO_OP_CALL || opcode == HLO_OP_FUSION || opcode == HLO_OP_WHILE ||
-           opcode == HLO_OP_CONDITIONAL || opcode == HLO_OP_ASYNC_START;
-}
-
 #pragma GCC visibility pop

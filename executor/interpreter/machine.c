@@ -162,7 +162,7 @@ static HloVerdict begin_instruction(HloMachine *machine, const HloObserver *obse
                              "the value given for it has another shape");
         return HLO_ABORT;
     }
-    if (!value && machine_enters(instruction)) {
+    if (!value && hlo_machine_enters(instruction)) {
         begin_call(machine, instruction, plan->operands);
         return HLO_GO_ON;
     }
@@ -268,6 +268,19 @@ bool hlo_machine_resume(HloMachine *machine, const HloObserver *observer, GError
     if (machine->depth == 1 && top(machine)->position == top(machine)->plan->count)
         machine->result = leave(machine);
     return true;
+}
+
+const HloModule *hlo_machine_module(const HloMachine *machine) {
+    return machine->module;
+}
+
+const HloRunOptions *hlo_machine_options(const HloMachine *machine) {
+    return &machine->runtime.options;
+}
+
+HloLiteral *hlo_machine_evaluate(HloMachine *machine, HloLiteral *const *operands, GError **error) {
+    HloKernel *kernel = &top(machine)->plan->at[top(machine)->position].kernel;
+    return hlo_kernel_execute(kernel, &machine->runtime, operands, 0, error);
 }
 
 HloLiteral *hlo_machine_result(const HloMachine *machine) {

@@ -9,11 +9,25 @@
 
 typedef struct HloMachine HloMachine;
 
+// Traces store step numbers and saved states. Raise this with any change to the order of steps or
+// to the form of a state; older traces are then replayed without their checkpoints.
+enum { HLO_MACHINE_EDITION = 1 };
+
+// Whether the instruction runs what it calls step by step, and not inside a kernel.
+static inline bool hlo_machine_enters(const HloInstruction *instruction) {
+    HloOpcode opcode = instruction->opcode;
+    return opcode == HLO_OP_CALL || opcode == HLO_OP_FUSION || opcode == HLO_OP_WHILE ||
+           opcode == HLO_OP_CONDITIONAL || opcode == HLO_OP_ASYNC_START;
+}
+
 // Verifies the module and names anything in it that cannot run. The module must outlive the
 // machine. `options` may be NULL.
 HloMachine *hlo_machine_new(const HloModule *module, const HloRunOptions *options, GError **error);
 void hlo_machine_free(HloMachine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HloMachine, hlo_machine_free)
+
+const HloModule *hlo_machine_module(const HloMachine *machine);
+const HloRunOptions *hlo_machine_options(const HloMachine *machine);
 
 // Goes to the start of a run, dropping any other. `arguments` holds the arrays of the parameters,
 // with tuples flattened; it is not modified, and may be NULL where there are none.
@@ -29,6 +43,10 @@ HloLiteral *hlo_machine_result(const HloMachine *machine);
 int64_t hlo_machine_step_count(const HloMachine *machine);
 // Borrowed; NULL unless the instruction has run in an active frame and its value is still needed.
 HloLiteral *hlo_machine_live_value(const HloMachine *machine, const HloInstruction *instruction);
+
+// For an observer's `before`: a new reference to what the step would give for other operands. The
+// instruction must be neither a parameter nor one that the machine enters.
+HloLiteral *hlo_machine_evaluate(HloMachine *machine, HloLiteral *const *operands, GError **error);
 
 // The whole state of a paused run as one tuple, sharing the live values. A machine for the same
 // module can go on from it. Restoring checks the state, so it may come from a file.

@@ -27,6 +27,13 @@ static void place(HloMachine *machine, Plan *plan, const HloInstruction *instruc
             place(machine, plan, users[i]);
 }
 
+static HloLiteral *refuse_unsupplied(HloKernel *kernel, HloRuntime *runtime,
+                                     HloLiteral *const *operands, GError **error) {
+    hlo_instruction_fail(kernel->instruction, error, HLO_ERROR_INVALID,
+                         "its value was not supplied");
+    return NULL;
+}
+
 static bool make_plan(HloMachine *machine, const HloComputation *computation, GError **error) {
     Plan *plan = &machine->plans[computation->id];
     plan->at = HLO_NEW(machine->arena, Operation, computation->instructions.count);
@@ -45,8 +52,12 @@ static bool make_plan(HloMachine *machine, const HloComputation *computation, GE
         for (int i = 0; i < MIN(instruction->operands.count, 32); i++)
             operation->expiring |=
                 (unsigned)(machine->last_uses[hlo_operand(instruction, i)->id] == position) << i;
-        if (instruction->opcode != HLO_OP_PARAMETER && !machine_enters(instruction) &&
-            !hlo_kernel_select(&operation->kernel, instruction, &machine->runtime.options, error))
+        const bool *supplied = machine->runtime.options.supplied;
+        if (supplied && supplied[instruction->id])
+            operation->kernel.make = refuse_unsupplied;
+        else if (instruction->opcode != HLO_OP_PARAMETER && !hlo_machine_enters(instruction) &&
+                 !hlo_kernel_select(&operation->kernel, instruction, &machine->runtime.options,
+                                    error))
             return false;
     }
     return true;

@@ -114,7 +114,7 @@ typedef struct {
 HloInstructionSummary *hlo_trace_summarize(HloTrace *trace, const HloProgress *progress,
                                            GError **error);
 
-typedef enum { HLO_MARK_NAN = 1 << 0, HLO_MARK_INFINITY = 1 << 1 } HloTraceMark;
+typedef enum { HLO_TRACE_MARK_NAN = 1 << 0, HLO_TRACE_MARK_INFINITY = 1 << 1 } HloTraceMark;
 
 // For a timeline: cuts the run into `count` equal parts, and sets the HloTraceMark bits of each.
 bool hlo_trace_marks(HloTrace *trace, uint8_t *marks, int count, const HloProgress *progress,
