@@ -1,3 +1,6 @@
+hlo_require(graphviz libgvc libcgraph)
+
 hlo_library(dumper
-  FOLDERS . diff
-  PUBLIC hlo_graph)
+  FOLDERS . diff drawing grouping
+  PUBLIC hlo_graph
+  PRIVATE PkgConfig::graphviz)

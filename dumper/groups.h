@@ -56,6 +56,7 @@ typedef struct {
     HloArena *arena;              // private, as is the rest
     const HloInstruction **hosts; // by instruction id, as is the next
     HloGroup **holders;
+    HloGroup **scope_groups; // by scope id; NULL for a scope that was dropped
 } HloGroups;
 
 // `tree` is a nested one.

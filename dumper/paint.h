@@ -34,3 +34,5 @@ void hlo_picture_paint(HloPicture *picture, const HloPaint *paint);
 // The colour that stands for the gravest of `marks`. False where none of them has one.
 bool hlo_marks_colour(HloMarks marks, HloColour *colour);
 HloColour hlo_tint_over(HloTint tint, HloColour background);
+// In points. An edge that carries more is thicker.
+double hlo_edge_width(const HloPictureEdge *edge);

@@ -36,7 +36,7 @@ typedef struct {
     const HloGroup *group;                      // a closed one, or NULL
     const HloInstruction *instruction;          // NULL for a group other than a call
     int cluster;                                // or -1
-    bool has_unseen_operands, has_unseen_users; // outside the picture
+    bool has_unseen_operands, has_unseen_users; // outside the picture, or over a far edge
 
     // hlo_picture_paint sets these.
     HloMarks marks;
@@ -53,7 +53,7 @@ typedef enum {
 typedef struct {
     int from, to;
     HloEdgeKind kind;
-    int64_t bytes; // that it carries
+    int64_t bytes; // of the largest value that it carries
     bool is_far;   // it would clutter the picture, and so is left out of the layout
 } HloPictureEdge;
 
@@ -75,6 +75,7 @@ enum { HLO_MOST_LEGEND_ENTRIES = HLO_CLASS_COUNT };
 // It borrows the groups.
 typedef struct {
     const HloGroups *groups;
+    const HloGroup *focus; // NULL in a picture of loose instructions
     const char *title;
     struct {
         HloPictureNode *at;

@@ -173,6 +173,8 @@ void hlo_instruction_remove(HloInstruction *instruction);
 const char *hlo_instruction_opcode_name(const HloInstruction *instruction);
 // Of the instruction itself, leaving aside what it calls.
 bool hlo_instruction_has_side_effect(const HloInstruction *instruction);
+// Whether it is a custom call that only notes a sharding, and on one device passes its operand on.
+bool hlo_instruction_is_annotation(const HloInstruction *instruction);
 
 // Sets `error` to a message that names the instruction and its place. Returns false.
 bool hlo_instruction_fail(const HloInstruction *instruction, GError **error, HloErrorCode code,

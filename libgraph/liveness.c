@@ -137,12 +137,7 @@ static Value *alias_value(Analysis *analysis, const HloInstruction *instruction)
             tuple->members[i] = operand_value(analysis, instruction, i);
         return tuple;
     }
-    case HLO_OP_CUSTOM_CALL: {
-        const char *target = hlo_attr_text(instruction, HLO_ATTR_CUSTOM_CALL_TARGET);
-        bool is_note =
-            target && (strcmp(target, "Sharding") == 0 || g_str_has_prefix(target, "xla.sdy."));
-        return is_note ? first : NULL;
-    }
+    case HLO_OP_CUSTOM_CALL: return hlo_instruction_is_annotation(instruction) ? first : NULL;
     case HLO_OP_BITCAST:
     case HLO_OP_RESHAPE:
     case HLO_OP_ADD_DEPENDENCY:

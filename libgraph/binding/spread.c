@@ -79,9 +79,7 @@ static bool acts_as_reshape(const HloInstruction *instruction) {
 }
 
 static bool is_annotation(const HloInstruction *call) {
-    const char *target = hlo_attr_text(call, HLO_ATTR_CUSTOM_CALL_TARGET);
-    return (g_str_equal(target, "Sharding") || g_str_has_prefix(target, "xla.sdy.")) &&
-           call->operands.count == 1 &&
+    return hlo_instruction_is_annotation(call) && call->operands.count == 1 &&
            hlo_shape_compatible(call->shape, hlo_operand(call, 0)->shape);
 }
 

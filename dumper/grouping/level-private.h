@@ -1,0 +1,41 @@
+// One level of groups in the making: its members in a row, and the edges among them.
+#pragma once
+
+#include "dumper/groups.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct {
+    HloMember member;
+    uint64_t signature; // the same for members that do the same work
+    double weight;      // instructions, with all that they call
+    double place;       // the mean index of its instructions
+    int count;          // of those instructions
+} Item;
+
+typedef struct {
+    HloGroups *groups;
+    const Item *items;
+    int count;
+    // Item i reads the items sources[starts[i]] up to, but not including, sources[starts[i + 1]].
+    const int *starts, *sources;
+} Level;
+
+HloGroup *group_new(HloGroups *groups, HloGroupKind kind, const HloComputation *computation);
+
+// Makes `items`, which it reorders, the members of `group`, under further groups as needed.
+// `scratch` has a place for each instruction id, and starts as all zero.
+void level_arrange(HloGroups *groups, HloGroup *group, GArray *items, int *scratch);
+
+// For each i from `low` to `high`, at [i - low]: how many items before i are read by items from i
+// on, counting only items in that range. The caller frees the array.
+int *level_count_crossings(const Level *level, int low, int high);
+
+// The runs of like blocks between `low` and `high`, in order. Each is an array of int: where each
+// block starts, and then where the last ends.
+GPtrArray *level_find_repeats(const Level *level, int low, int high);
+
+// Gives each group its summary and class, and a title where it has none.
+void groups_describe(HloGroups *groups);
+
+#pragma GCC visibility pop

@@ -1,0 +1,212 @@
+// Chooses the nodes of a picture. drawing/ labels and connects them.
+#include "dumper/picture.h"
+
+#include "dumper/drawing/picture-private.h"
+#include "dumper/paint.h"
+
+#include <string.h>
+
+enum {
+    LEAST_OVERVIEW_NODES = 8,
+    MOST_OVERVIEW_NODES = 30,
+    MOST_SPREAD = 16, // users or operands, past which an instruction is a hub
+};
+
+static HloPicture *picture_new(const HloGroups *groups) {
+    int count = groups->tree->module->instruction_count;
+    HloArena *arena = hlo_arena_new();
+    HloPicture *picture = HLO_NEW(arena, HloPicture, 1);
+    *picture =
+        (HloPicture){.groups = groups, .node_of = HLO_NEW(arena, int, count), .arena = arena};
+    memset(picture->node_of, -1, sizeof(int) * (size_t)count);
+    return picture;
+}
+
+void hlo_picture_free(HloPicture *picture) {
+    if (picture)
+        hlo_arena_free(picture->arena);
+}
+
+static const char *keep_path(HloPicture *picture, char *path) {
+    g_autofree char *owned = path;
+    return hlo_arena_strdup(picture->arena, owned);
+}
+
+static void claim_members(HloPicture *picture, const HloGroup *group) {
+    HLO_EACH (member, group->members) {
+        if (member.group)
+            claim_members(picture, member.group);
+        else
+            picture->node_of[member.instruction->id] = picture->nodes.count;
+    }
+}
+
+static void add_node(HloPicture *picture, HloMember member, int cluster) {
+    HloPictureNode node = {.group = member.group, .cluster = cluster};
+    if (member.group) {
+        node.instruction = member.group->caller;
+        node.path = keep_path(picture, hlo_group_path(member.group));
+        claim_members(picture, member.group);
+    } else {
+        node.instruction = member.instruction;
+        node.path =
+            keep_path(picture, hlo_instruction_path(picture->groups->tree, node.instruction));
+        picture->node_of[node.instruction->id] = picture->nodes.count;
+    }
+    HLO_APPEND(picture->arena, picture->nodes, node);
+}
+
+static HloPicture *finish(HloPicture *picture) {
+    const HloGroups *groups = picture->groups;
+    for (int id = 0; id < groups->tree->module->instruction_count; id++)
+        if (picture->node_of[id] < 0)
+            picture->node_of[id] = picture->node_of[groups->hosts[id]->id];
+    for (int i = 0; i < picture->nodes.count; i++)
+        picture_label(picture, &picture->nodes.at[i]);
+    picture_connect(picture);
+    hlo_picture_paint(picture, &(HloPaint){HLO_COLOUR_BY_KIND});
+    return picture;
+}
+
+// ---- A group
+
+static void add_members(HloPicture *picture, const HloGroup *group, const bool *open, int cluster) {
+    HLO_EACH (member, group->members) {
+        if (!member.group || !open[member.group->id]) {
+            add_node(picture, member, cluster);
+            continue;
+        }
+        HloPictureCluster inner = {keep_path(picture, hlo_group_path(member.group)),
+                                   picture_group_title(picture, member.group), member.group,
+                                   cluster};
+        HLO_APPEND(picture->arena, picture->clusters, inner);
+        add_members(picture, member.group, open, picture->clusters.count - 1);
+    }
+}
+
+HloPicture *hlo_picture_of_group(const HloGroups *groups, const HloGroup *focus, const bool *open) {
+    HloPicture *picture = picture_new(groups);
+    picture->focus = focus;
+    picture->title = picture_group_title(picture, focus);
+    add_members(picture, focus, open, -1);
+    return finish(picture);
+}
+
+int hlo_group_count_nodes(const HloGroup *focus, const bool *open) {
+    int count = 0;
+    HLO_EACH (member, focus->members)
+        count +=
+            member.group && open[member.group->id] ? hlo_group_count_nodes(member.group, open) : 1;
+    return count;
+}
+
+// The largest closed group that shows and has at most `room` more members than one. A repeat says
+// more closed than open.
+static const HloGroup *largest_closed(const HloGroup *group, const bool *open, int room) {
+    const HloGroup *largest = NULL;
+    HLO_EACH (member, group->members) {
+        const HloGroup *inner = member.group;
+        if (inner && open[inner->id])
+            inner = largest_closed(inner, open, room);
+        else if (inner && (inner->kind == HLO_GROUP_REPEAT || inner->members.count - 1 > room))
+            inner = NULL;
+        if (inner && (!largest || inner->size > largest->size))
+            largest = inner;
+    }
+    return largest;
+}
+
+// Opens what is the only thing to show, whatever its kind.
+static void open_lone_groups(const HloGroup *focus, bool *open) {
+    HLO_EACH (member, focus->members)
+        if (member.group && 2 * member.group->size >= focus->size) {
+            if (open[member.group->id])
+                open_lone_groups(member.group, open);
+            open[member.group->id] = true;
+        }
+}
+
+void hlo_group_open_overview(const HloGroup *focus, bool *open) {
+    for (;;) {
+        int count = hlo_group_count_nodes(focus, open);
+        int most = count < LEAST_OVERVIEW_NODES / 2 ? 2 * MOST_OVERVIEW_NODES : MOST_OVERVIEW_NODES;
+        const HloGroup *group = largest_closed(focus, open, most - count);
+        if (!group || (count >= LEAST_OVERVIEW_NODES && 5 * group->size < focus->size))
+            break;
+        open[group->id] = true;
+    }
+    if (hlo_group_count_nodes(focus, open) < 3)
+        open_lone_groups(focus, open);
+}
+
+// ---- Loose instructions
+
+static int compare_ids(const void *a, const void *b) {
+    return (*(const HloInstruction *const *)a)->id - (*(const HloInstruction *const *)b)->id;
+}
+
+HloPicture *hlo_picture_of_instructions(const HloGroups *groups,
+                                        const HloInstruction *const *instructions, int count,
+                                        const char *title) {
+    HloPicture *picture = picture_new(groups);
+    picture->title = picture_text(picture, "%s", title);
+    picture->left_out = MAX(count - HLO_PICTURE_MOST_NODES, 0);
+    count -= picture->left_out;
+    const HloInstruction *sorted[HLO_PICTURE_MOST_NODES];
+    for (int i = 0; i < count; i++)
+        sorted[i] = instructions[i];
+    qsort(sorted, (size_t)count, sizeof(const HloInstruction *), compare_ids);
+    for (int i = 0; i < count; i++) {
+        const HloComputation *computation = sorted[i]->parent;
+        if (sorted[0]->parent != sorted[count - 1]->parent &&
+            (i == 0 || computation != sorted[i - 1]->parent)) {
+            const HloScope *scope = hlo_scope_of_computation(groups->tree, computation);
+            HloPictureCluster cluster = {keep_path(picture, hlo_scope_path(scope)),
+                                         picture_text(picture, "%s", scope->name), NULL, -1};
+            HLO_APPEND(picture->arena, picture->clusters, cluster);
+        }
+        if (picture->node_of[sorted[i]->id] < 0)
+            add_node(picture, (HloMember){.instruction = sorted[i]}, picture->clusters.count - 1);
+    }
+    return finish(picture);
+}
+
+typedef struct {
+    const HloGroups *groups;
+    GHashTable *seen;
+    GPtrArray *found;
+} Neighbourhood;
+
+// A folded instruction costs no distance: the search goes through it in the same direction.
+static void reach(Neighbourhood *around, const HloInstruction *instruction, bool forwards) {
+    if (around->found->len >= HLO_PICTURE_MOST_NODES ||
+        !g_hash_table_add(around->seen, (void *)instruction))
+        return;
+    const HloInstruction *host = hlo_groups_host(around->groups, instruction);
+    if (host == instruction || host->parent != instruction->parent)
+        g_ptr_array_add(around->found, (void *)instruction);
+    else
+        HLO_EACH (next, forwards ? instruction->users : instruction->operands)
+            reach(around, next, forwards);
+}
+
+GPtrArray *hlo_list_neighbourhood(const HloGroups *groups, const HloInstruction *const *centres,
+                                  int count, int depth) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Neighbourhood around = {groups, seen, g_ptr_array_new()};
+    for (int i = 0; i < count; i++)
+        if (g_hash_table_add(seen, (void *)centres[i]))
+            g_ptr_array_add(around.found, (void *)centres[i]);
+    guint next = 0;
+    for (int distance = 0; distance < depth && next < around.found->len; distance++)
+        for (guint end = around.found->len; next < end; next++) {
+            const HloInstruction *instruction = around.found->pdata[next];
+            if (distance == 0 || instruction->operands.count <= MOST_SPREAD)
+                HLO_EACH (operand, instruction->operands)
+                    reach(&around, operand, false);
+            if (distance == 0 || instruction->users.count <= MOST_SPREAD)
+                HLO_EACH (user, instruction->users)
+                    reach(&around, user, true);
+        }
+    return around.found;
+}
