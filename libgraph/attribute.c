@@ -21,6 +21,7 @@ static const struct {
     {"elided_window_dims", HLO_ATTR_COLLAPSED_SLICE_DIMS},
     {"gather_dims_to_operand_dims", HLO_ATTR_START_INDEX_MAP},
     {"window_bounds", HLO_ATTR_SLICE_SIZES},
+    {"all_reduce_id", HLO_ATTR_CHANNEL_ID},
     {"opaque", HLO_ATTR_BACKEND_CONFIG},
 };
 

@@ -18,6 +18,16 @@ HloModule *hlo_module_load(const char *path, HloSnapshot *snapshot, GError **err
 HloModule *hlo_module_load_take(char *data, size_t length, const char *origin,
                                 HloSnapshot *snapshot, GError **error);
 
-// Writes the form that the name's ending asks for, and otherwise text.
-bool hlo_module_save(const HloModule *module, const char *path, HloPrintFlags flags,
+typedef enum { HLO_FORM_TEXT, HLO_FORM_PROTO, HLO_FORM_TEXT_PROTO } HloForm;
+
+// By the name's ending: .pb, .pbtxt, and otherwise text.
+HloForm hlo_form_for_path(const char *path);
+
+// Text holds everything, but a proto has no field for `num_partitions`, say, or for an attribute
+// that hloscope does not know. `*omitted` becomes a list of those names for the caller to show and
+// free, or NULL. Of the flags, a proto heeds only HLO_PRINT_NO_METADATA.
+GString *hlo_module_encode(const HloModule *module, HloForm form, HloPrintFlags flags,
+                           char **omitted);
+// Writes that to a file, in the form for its name. With NULL `omitted`, omitting is an error.
+bool hlo_module_save(const HloModule *module, const char *path, HloPrintFlags flags, char **omitted,
                      GError **error);

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/json.h"
-#include "libgraph/load.h"
+#include "cli/outputs.h"
 
 static Status run(Invocation *call, GError **error) {
     g_autofree char *output = NULL;
@@ -8,7 +8,7 @@ static Status run(Invocation *call, GError **error) {
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write here instead of stdout", "OUT"},
         {"long", 0, 0, G_OPTION_ARG_NONE, &long_form, "Print the shape of each operand"},
-        {"no-metadata", 0, 0, G_OPTION_ARG_NONE, &no_metadata, "Leave metadata out of the text"},
+        {"no-metadata", 0, 0, G_OPTION_ARG_NONE, &no_metadata, "Leave metadata out"},
         {NULL},
     };
     if (!command_parse(call, options, error))
@@ -17,11 +17,14 @@ static Status run(Invocation *call, GError **error) {
         hlo_fail(error, HLO_ERROR_INVALID, "--json needs -o, since both would write to stdout");
         return STATUS_ERROR;
     }
-    g_autoptr(HloModule) module = hlo_module_load(call->operands[0], NULL, error);
+    g_auto(HloSnapshot) snapshot = {NULL};
+    g_autoptr(HloModule) module = hlo_module_load(call->operands[0], &snapshot, error);
     HloPrintFlags flags =
         (long_form ? HLO_PRINT_OPERAND_SHAPES : 0) | (no_metadata ? HLO_PRINT_NO_METADATA : 0);
-    if (!module || !hlo_module_save(module, output ? output : "-", flags, error))
+    if (!module || !outputs_save_module(module, output ? output : "-", flags, error))
         return STATUS_ERROR;
+    if (snapshot.arguments)
+        command_note("only the snapshot's module was written, not its values");
     if (call->json)
         json_print(json_pack("{s:o}", "output", json_text(output)));
     return STATUS_OK;

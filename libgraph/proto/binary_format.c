@@ -23,7 +23,7 @@ typedef struct {
     GError **error;
 } Survey;
 
-static bool read_varint(const uint8_t **at, const uint8_t *end, uint64_t *value) {
+bool wire_read_varint(const uint8_t **at, const uint8_t *end, uint64_t *value) {
     *value = 0;
     for (int shift = 0; shift < 64 && *at < end; shift += 7) {
         *value |= (uint64_t)(**at & 0x7f) << shift;
@@ -36,14 +36,14 @@ static bool read_varint(const uint8_t **at, const uint8_t *end, uint64_t *value)
 // Reads up to a field's payload, whose length is 0 for a varint.
 static bool read_field_head(const uint8_t **at, const uint8_t *end, uint64_t *tag,
                             uint64_t *length) {
-    if (!read_varint(at, end, tag) || *tag < 8 || *tag > UINT32_MAX)
+    if (!wire_read_varint(at, end, tag) || *tag < 8 || *tag > UINT32_MAX)
         return false;
     *length = 0;
     switch (*tag & 7) {
-    case PROTOBUF_C_WIRE_TYPE_VARINT: return read_varint(at, end, &(uint64_t){0});
+    case PROTOBUF_C_WIRE_TYPE_VARINT: return wire_read_varint(at, end, &(uint64_t){0});
     case PROTOBUF_C_WIRE_TYPE_64BIT: *length = 8; return true;
     case PROTOBUF_C_WIRE_TYPE_32BIT: *length = 4; return true;
-    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED: return read_varint(at, end, length);
+    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED: return wire_read_varint(at, end, length);
     default: return false;
     }
 }

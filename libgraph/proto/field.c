@@ -59,6 +59,16 @@ void *field_add(HloArena *arena, ProtobufCMessage *message, Field *field) {
     return member;
 }
 
+void field_set_all(ProtobufCMessage *message, Field *field, const void *items, size_t bytes) {
+    if (field->label != PROTOBUF_C_LABEL_REPEATED) {
+        G_STRUCT_MEMBER(ProtobufCBinaryData, message, field->offset) =
+            (ProtobufCBinaryData){bytes, (uint8_t *)items};
+        return;
+    }
+    G_STRUCT_MEMBER(const void *, message, field->offset) = items;
+    G_STRUCT_MEMBER(size_t, message, field->quantifier_offset) = bytes / field_item_bytes(field);
+}
+
 int64_t field_get_integer(Field *field, const void *item) {
     if (field->type == PROTOBUF_C_TYPE_UINT32)
         return *(const uint32_t *)item;

@@ -4,7 +4,6 @@
 //   value := '{' message '}' | '<' message '>' | number | word | quoted { quoted }
 #include "libgraph/proto/field-private.h"
 #include "libgraph/text.h"
-#include "libgraph/text/scanner-private.h"
 
 #include <errno.h>
 #include <math.h>
@@ -70,6 +69,15 @@ static bool read_bool(Scanner *s, protobuf_c_boolean *value) {
     return scan_fail_expected(s, "true or false");
 }
 
+bool field_scan_number(Scanner *s, Field *field, void *item) {
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_FLOAT:
+    case PROTOBUF_C_TYPE_DOUBLE: return read_float(s, field, item);
+    case PROTOBUF_C_TYPE_BOOL: return read_bool(s, item);
+    default: return read_integer(s, field, item);
+    }
+}
+
 static void list_as_unknown(Reader *r, ProtobufCMessage *message, Span name) {
     size_t count = message->n_unknown_fields++;
     ProtobufCMessageUnknownField *added =
@@ -132,11 +140,8 @@ static bool read_value(Reader *r, ProtobufCMessage *message, Field *field) {
             return false;
         field_set_bytes(r->arena, field, item, r->string->str, r->string->len);
         return true;
-    case PROTOBUF_C_TYPE_FLOAT:
-    case PROTOBUF_C_TYPE_DOUBLE: return read_float(&r->scan, field, item);
-    case PROTOBUF_C_TYPE_BOOL: return read_bool(&r->scan, item);
     case PROTOBUF_C_TYPE_ENUM: return read_enum(r, message, field, item);
-    default: return read_integer(&r->scan, field, item);
+    default: return field_scan_number(&r->scan, field, item);
     }
 }
 

@@ -35,6 +35,10 @@ static int classify(Span name) {
     return (int)hlo_attr_from_name(name.at, name.length);
 }
 
+bool parser_names_callees(const char *attribute) {
+    return classify((Span){attribute, strlen(attribute)}) >= FIRST_CALLEE_WORD;
+}
+
 static int meaning_of(Parser *p, Span name) {
     void *known;
     if (!g_hash_table_lookup_extended(p->attribute_keys, &name, NULL, &known)) {

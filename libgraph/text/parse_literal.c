@@ -93,7 +93,7 @@ static bool skip_repeated_shape(Parser *p) {
         repeated = scan_peek(s) == '(';
     }
     s->at = start;
-    return !repeated || parse_shape(p);
+    return !repeated || parse_shape_of_value(p);
 }
 
 // tuple := '(' [ literal { ',' literal } ] ')'
@@ -143,7 +143,7 @@ HloLiteral *hlo_literal_parse(const char *text, GError **error) {
     g_autoptr(HloArena) arena = hlo_arena_new();
     g_auto(Parser) p = parser_new(text, strlen(text), "<value>", arena, error);
     g_autoptr(HloLiteral) literal = NULL;
-    const HloShape *shape = parse_shape(&p);
+    const HloShape *shape = parse_shape_of_value(&p);
     if (!shape || !parse_literal(&p, shape, &literal) || !scan_expect_end(&p.scan))
         return NULL;
     if (!literal)

@@ -1,5 +1,7 @@
 #include "libgraph/text/parser-private.h"
 
+#include "libgraph/upgrade-private.h"
+
 // Reads instructions up to `closer`. Without a ROOT, the last is the root.
 static bool parse_instructions(Parser *p, HloComputation *computation, char closer) {
     g_autoptr(GHashTable) instructions = g_hash_table_new(span_hash, span_equal);
@@ -89,8 +91,8 @@ static bool parse_header(Parser *p) {
     size_t length = strcspn(s->at, ", \t\r\n");
     if (length == 0)
         return scan_fail_expected(s, "the module's name");
-    p->module->name =
-        hlo_arena_strndup(p->arena, s->at, length - (length > 1 && s->at[length - 1] == ':'));
+    p->from_2017 = length > 1 && s->at[length - 1] == ':';
+    p->module->name = hlo_arena_strndup(p->arena, s->at, length - p->from_2017);
     s->at += length;
     while (scan_accept(s, ',')) {
         Span name = scan_word(s), value;
@@ -145,7 +147,10 @@ HloModule *hlo_module_parse_take(char *text, size_t length, const char *origin, 
     }
     g_auto(Parser) p = parser_new(text, length, origin, module->arena, error);
     p.module = module;
-    return parse_module(&p) && hlo_module_tidy(module, error) ? g_steal_pointer(&module) : NULL;
+    if (!parse_module(&p))
+        return NULL;
+    upgrade_module(module, p.from_2017);
+    return hlo_module_tidy(module, error) ? g_steal_pointer(&module) : NULL;
 }
 
 HloModule *hlo_module_parse(const char *text, const char *origin, GError **error) {

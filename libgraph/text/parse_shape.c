@@ -11,9 +11,19 @@ bool parser_at_shape(Parser *p) {
     return next == '(' || (g_ascii_islower(next) && *past_type_name(p->scan.at) == '[');
 }
 
+static const char *past_spaces(const char *at) {
+    while (*at == ' ')
+        at++;
+    return at;
+}
+
 // Tells a layout from the body or the value that may also follow a shape.
-static bool is_layout(const char *at) {
-    return at[0] == '{' && (g_ascii_isdigit(at[1]) || at[1] == ':' || at[1] == '}');
+static bool is_layout(const Parser *p, const char *at) {
+    at = p->before_value ? at : past_spaces(at);
+    if (*at != '{')
+        return false;
+    char first = *past_spaces(at + 1);
+    return g_ascii_isdigit(first) || first == ':' || first == '}';
 }
 
 static const HloShape *finish(Parser *p, const HloShape *draft, const char *start) {
@@ -89,7 +99,7 @@ static const HloShape *parse_array(Parser *p) {
     }
     s->at += name.length;
     if (!parse_dimensions(s, &draft, dims) ||
-        (is_layout(s->at) && !parse_layout(p, &draft, minor_to_major)))
+        (is_layout(p, s->at) && !parse_layout(p, &draft, minor_to_major)))
         return NULL;
     return finish(p, &draft, start);
 }
@@ -114,11 +124,11 @@ static const HloShape *parse_tuple(Parser *p) {
 }
 
 // Where the shape at `start` ends if it is well formed, or NULL.
-static const char *likely_end(const char *start) {
+static const char *likely_end(const Parser *p, const char *start) {
     if (*start == '(')
         return text_past_bracket(start);
     const char *end = strchr(start, ']');
-    if (end && is_layout(end + 1))
+    if (end && is_layout(p, end + 1))
         end = strchr(end, '}');
     return end ? end + 1 : NULL;
 }
@@ -130,7 +140,7 @@ const HloShape *parse_shape(Parser *p) {
         scan_fail_expected(s, "a shape");
         return NULL;
     }
-    const char *start = s->at, *end = likely_end(start);
+    const char *start = s->at, *end = likely_end(p, start);
     Span text = {start, end ? end - start : 0};
     const HloShape *shape = g_hash_table_lookup(p->shapes, &text);
     if (shape) {
@@ -140,6 +150,13 @@ const HloShape *parse_shape(Parser *p) {
     shape = *start == '(' ? parse_tuple(p) : parse_array(p);
     if (shape && s->at == end)
         parser_remember(p, p->shapes, text, shape);
+    return shape;
+}
+
+const HloShape *parse_shape_of_value(Parser *p) {
+    p->before_value = true;
+    const HloShape *shape = parse_shape(p);
+    p->before_value = false;
     return shape;
 }
 

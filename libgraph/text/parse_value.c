@@ -209,13 +209,20 @@ static bool parse_number(Scanner *s, HloInstruction *instruction, HloAttrKey key
     return true;
 }
 
+// A collective-permute's slice_sizes is a list of lists.
+static bool at_nested_list(Scanner ahead) {
+    return scan_accept(&ahead, '{') && scan_peek(&ahead) == '{';
+}
+
 bool parse_attribute_value(Parser *p, HloInstruction *instruction, HloAttrKey key, Span name) {
     switch (hlo_attrs[key].kind) {
     case HLO_VALUE_INT:
     case HLO_VALUE_BOOL:
     case HLO_VALUE_FLOAT: return parse_number(&p->scan, instruction, key);
     case HLO_VALUE_WORD: return parse_word(p, instruction, key, name);
-    case HLO_VALUE_INTS: return parse_ints(p, instruction, key);
+    case HLO_VALUE_INTS:
+        return at_nested_list(p->scan) ? parse_text(p, instruction, HLO_ATTR_UNKNOWN, name)
+                                       : parse_ints(p, instruction, key);
     case HLO_VALUE_SLICE: return parse_slice(&p->scan, instruction);
     case HLO_VALUE_PADDING: return parse_padding(&p->scan, instruction);
     case HLO_VALUE_WINDOW: return parse_window(&p->scan, instruction);

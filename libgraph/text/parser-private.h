@@ -18,6 +18,9 @@ typedef struct {
     GString *string;     // the last string read
     GArray *ints;        // the last list of integers read
     GPtrArray *operands; // a stack, shared by instructions written inside others
+
+    bool before_value; // while parse_shape_of_value runs
+    bool from_2017;    // the header ends in a colon, as it did then
 } Parser;
 
 // The computation being read.
@@ -37,6 +40,8 @@ void parser_remember(Parser *p, GHashTable *table, Span key, const void *value);
 
 bool parser_at_shape(Parser *p);
 const HloShape *parse_shape(Parser *p);
+// The same where a value follows, so that braces after a space are no layout.
+const HloShape *parse_shape_of_value(Parser *p);
 // Leaves `*literal` NULL for an elided value.
 bool parse_literal(Parser *p, const HloShape *shape, HloLiteral **literal);
 
@@ -45,6 +50,8 @@ HloInstruction *parse_instruction_reference(Parser *p, Body *body);
 // `wrapper` is the async-start around `instruction`, where the text wrote them as one.
 bool parse_attributes(Parser *p, Body *body, HloInstruction *instruction, HloInstruction *wrapper);
 bool parse_attribute_value(Parser *p, HloInstruction *instruction, HloAttrKey key, Span name);
+// Whether it is an attribute such as `to_apply`.
+bool parser_names_callees(const char *attribute);
 // A computation's name, or a body written in place.
 HloComputation *parse_callee(Parser *p);
 

@@ -97,15 +97,9 @@ static void print_dim_labels(GString *out, const HloDimLabels *l) {
                       (HloInts){l->output_spatial, count});
 }
 
-// XLA leaves the quotes off a backend_config that is one pair of braces.
 static bool prints_bare(const HloAttribute *attribute) {
-    const char *text = attribute->items;
-    if (attribute->key != HLO_ATTR_BACKEND_CONFIG || *text != '{' ||
-        text_past_bracket(text) != text + attribute->count)
-        return false;
-    while (g_ascii_isprint(*text))
-        text++;
-    return *text == '\0';
+    return attribute->key == HLO_ATTR_BACKEND_CONFIG &&
+           text_needs_no_quotes(attribute->items, attribute->count);
 }
 
 void hlo_print_attribute_value(GString *out, const HloAttribute *attribute) {

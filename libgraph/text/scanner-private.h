@@ -70,6 +70,8 @@ bool scan_descend(Scanner *s);
 
 // Just past the partner of the bracket at `open`, or NULL. Brackets in strings do not count.
 const char *text_past_bracket(const char *open);
+// XLA leaves the quotes off a string that is one pair of braces.
+bool text_needs_no_quotes(const char *text, size_t length);
 
 static inline bool span_is(Span span, const char *word) {
     return span.length == strlen(word) && memcmp(span.at, word, span.length) == 0;

@@ -190,6 +190,14 @@ const char *text_past_bracket(const char *open) {
     return NULL;
 }
 
+bool text_needs_no_quotes(const char *text, size_t length) {
+    if (*text != '{' || text_past_bracket(text) != text + length)
+        return false;
+    while (g_ascii_isprint(*text))
+        text++;
+    return *text == '\0';
+}
+
 bool scan_bracketed(Scanner *s, Span *whole) {
     scan_peek(s);
     const char *end = *s->at == '"' ? past_string(s->at) : text_past_bracket(s->at);
