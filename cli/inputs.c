@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include "executor/custom_call.h"
 #include "libgraph/arguments.h"
 #include "libgraph/binding.h"
 #include "libgraph/npy.h"
@@ -12,6 +13,8 @@ void inputs_clear(Inputs *inputs) {
     g_strfreev(inputs->bindings);
     g_free(inputs->max_memory);
     g_free(inputs->infeed_path);
+    g_strfreev(inputs->plugins);
+    hlo_custom_calls_free(inputs->custom_calls);
     g_clear_pointer(&inputs->infeed, g_ptr_array_unref);
 }
 
@@ -35,6 +38,8 @@ void inputs_add_options(Inputs *inputs, Invocation *call) {
          "Dimension D of parameter P has its real size in parameter S", "P:D=S"},
         {"infeed", 0, 0, G_OPTION_ARG_FILENAME, &inputs->infeed_path,
          "The arrays that infeeds read, in order", "FILE.npz"},
+        {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs->plugins,
+         "A library whose functions are targets of custom calls", "LIB.so"},
         {"seed", 0, 0, G_OPTION_ARG_INT64, &inputs->rng_seed, "The seed of rng instructions", "N"},
         {"make-up-constants", 0, 0, G_OPTION_ARG_NONE, &inputs->make_up_constants,
          "Invent values for constants that the dump left out"},
@@ -128,11 +133,22 @@ static GPtrArray *read_infeed(const char *path, GError **error) {
     return archive ? g_steal_pointer(&arrays) : NULL;
 }
 
+static HloCustomCalls *load_plugins(char *const *paths, GError **error) {
+    g_autoptr(HloCustomCalls) calls = hlo_custom_calls_new();
+    for (; *paths; paths++)
+        if (!hlo_custom_calls_load(calls, *paths, error))
+            return NULL;
+    return g_steal_pointer(&calls);
+}
+
 bool inputs_run_options(Inputs *inputs, HloRunOptions *options, GError **error) {
     if (inputs->threads < 0 || inputs->max_steps < 0)
         return hlo_fail(error, HLO_ERROR_INVALID, "--threads and --max-steps cannot be negative");
     if (inputs->infeed_path && !inputs->infeed &&
         !(inputs->infeed = read_infeed(inputs->infeed_path, error)))
+        return false;
+    if (inputs->plugins && !inputs->custom_calls &&
+        !(inputs->custom_calls = load_plugins(inputs->plugins, error)))
         return false;
     *options = (HloRunOptions){
         .seed = inputs->rng_seed,
@@ -140,6 +156,7 @@ bool inputs_run_options(Inputs *inputs, HloRunOptions *options, GError **error) 
         .max_steps = inputs->max_steps,
         .make_up_constants = inputs->make_up_constants,
         .infeed = inputs->infeed,
+        .custom_calls = inputs->custom_calls,
     };
     return !inputs->max_memory ||
            parse_byte_size(inputs->max_memory, "--max-memory", &options->max_memory, error);

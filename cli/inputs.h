@@ -18,6 +18,8 @@ typedef struct {
     char *max_memory, *infeed_path;
     gboolean make_up_constants;
     GPtrArray *infeed;
+    char **plugins;
+    HloCustomCalls *custom_calls;
 } Inputs;
 
 void inputs_clear(Inputs *inputs);

@@ -1,6 +1,10 @@
+hlo_require(fftw fftw3 fftw3f)
+
 hlo_library(executor
   FOLDERS . interpreter kernels kernels/elementwise
-  PUBLIC hlo_graph)
+          kernels/algebra kernels/contraction kernels/custom_call kernels/sort kernels/window
+  PUBLIC hlo_graph
+  PRIVATE PkgConfig::fftw ${CMAKE_DL_LIBS})
 
 # The kernels' loops must vectorize. Nothing reads the floating-point exception flags.
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.c kernels/*/*.c)

@@ -3,6 +3,8 @@
 
 #include "libgraph/ir.h"
 
+typedef struct HloCustomCalls HloCustomCalls; // see custom_call.h
+
 // All zero gives the defaults. What it points at must outlive the run.
 typedef struct {
     uint64_t seed;          // of `rng`
@@ -18,6 +20,7 @@ typedef struct {
     bool fma; // generated code may contract a multiply and an add
     // The interpreter runs each fusion that the JIT made as one step, in generated code.
     bool compile_fusions;
+    const HloCustomCalls *custom_calls; // the user's code
 } HloRunOptions;
 
 // All that a run changes apart from its values. Only int64_t, since checkpoints store it.

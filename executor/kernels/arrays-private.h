@@ -73,6 +73,29 @@ static inline void *hlo_element_address(const HloLiteral *array, int64_t positio
     return (char *)array->data + position * hlo_type_bytes(array->type);
 }
 
+// The elements of `array` as `type`: its own, or a copy in `scratch`. NULL on an error.
+static inline void *hlo_array_as(const HloLiteral *array, HloType type, HloScratch *scratch,
+                                 GError **error) {
+    if (array->type == type)
+        return array->data;
+    void *copy = hlo_scratch_take(scratch, array->elements * hlo_type_bytes(type), error);
+    if (copy)
+        hlo_convert(scratch->runtime, type, copy, array->type, array->data, array->elements);
+    return copy;
+}
+
+// memcpy, without a call for the usual sizes of an element.
+static inline void hlo_copy_element(void *to, const void *from, int64_t bytes) {
+    if (bytes == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else if (bytes == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (bytes == sizeof(uint16_t))
+        memcpy(to, from, sizeof(uint16_t));
+    else
+        memcpy(to, from, bytes);
+}
+
 // For a kernel that updates an operand, which the engine may have made the result already.
 static inline void hlo_copy_unless_same(HloRuntime *runtime, HloLiteral *to,
                                         const HloLiteral *from) {

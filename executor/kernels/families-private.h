@@ -9,3 +9,7 @@ typedef bool HloSelectFunc(HloKernel *kernel, const HloRunOptions *options, GErr
 HloSelectFunc hlo_select_constant, hlo_select_plumbing;
 HloSelectFunc hlo_select_elementwise, hlo_select_movement, hlo_select_reinterpret;
 HloSelectFunc hlo_select_gather, hlo_select_scatter, hlo_select_reduce;
+HloSelectFunc hlo_select_reduce_window, hlo_select_select_and_scatter;
+HloSelectFunc hlo_select_sort, hlo_select_top_k;
+HloSelectFunc hlo_select_dot, hlo_select_convolution, hlo_select_fft, hlo_select_triangular;
+HloSelectFunc hlo_select_custom_call;

@@ -21,6 +21,18 @@ static HloSelectFunc *family_of(HloOpcode opcode) {
     case HLO_OP_GATHER: return hlo_select_gather;
     case HLO_OP_SCATTER: return hlo_select_scatter;
     case HLO_OP_REDUCE: return hlo_select_reduce;
+    case HLO_OP_REDUCE_WINDOW: return hlo_select_reduce_window;
+    case HLO_OP_SELECT_AND_SCATTER: return hlo_select_select_and_scatter;
+    case HLO_OP_SORT: return hlo_select_sort;
+    case HLO_OP_TOPK: return hlo_select_top_k;
+    case HLO_OP_DOT:
+    case HLO_OP_RAGGED_DOT:
+    case HLO_OP_SCALED_DOT: return hlo_select_dot;
+    case HLO_OP_CONVOLUTION: return hlo_select_convolution;
+    case HLO_OP_FFT: return hlo_select_fft;
+    case HLO_OP_CHOLESKY:
+    case HLO_OP_TRIANGULAR_SOLVE: return hlo_select_triangular;
+    case HLO_OP_CUSTOM_CALL: return hlo_select_custom_call;
     default: break;
     }
     switch (hlo_opcode_class(opcode)) {

@@ -12,6 +12,9 @@ typedef struct HloLanes HloLanes;
 
 // The parameters are scalars, and the root is a scalar or a tuple of them.
 HloLanes *hlo_lanes_new(const HloComputation *computation);
+// Gives one scalar instruction of such a computation instead of its root. NULL where that would
+// need `apply`, so running it needs no runtime and cannot fail.
+HloLanes *hlo_lanes_new_part(const HloInstruction *value);
 void hlo_lanes_free(HloLanes *lanes);
 
 // There is an array of `count` elements for each parameter and for each result. A result may be

@@ -64,7 +64,7 @@ static const Value *add_copy(HloLanes *lanes, const Value *value, HloType type) 
     return add_step(lanes, &copy, &value);
 }
 
-static const Value *add_computation(HloLanes *lanes, const HloComputation *computation,
+static const Value *add_computation(HloLanes *lanes, const HloInstruction *root,
                                     const Value *const *arguments);
 
 // NULL for an instruction that cannot run in lanes.
@@ -83,7 +83,7 @@ static const Value *add_instruction(HloLanes *lanes, const HloInstruction *instr
     case HLO_OP_GET_TUPLE_ELEMENT:
         return operands[0]->members[hlo_attr_int(instruction, HLO_ATTR_INDEX)];
     case HLO_OP_CALL:
-    case HLO_OP_FUSION: return add_computation(lanes, instruction->called.at[0], operands);
+    case HLO_OP_FUSION: return add_computation(lanes, instruction->called.at[0]->root, operands);
     case HLO_OP_BROADCAST:
     case HLO_OP_COPY:
     case HLO_OP_RESHAPE: return operands[0];
@@ -101,8 +101,9 @@ static const Value *add_instruction(HloLanes *lanes, const HloInstruction *instr
     }
 }
 
-static const Value *add_computation(HloLanes *lanes, const HloComputation *computation,
+static const Value *add_computation(HloLanes *lanes, const HloInstruction *root,
                                     const Value *const *arguments) {
+    const HloComputation *computation = root->parent;
     lanes->instructions_seen += computation->instructions.count;
     if (lanes->instructions_seen > MOST_INSTRUCTIONS)
         return NULL;
@@ -117,19 +118,36 @@ static const Value *add_computation(HloLanes *lanes, const HloComputation *compu
         if (!values[instruction->index])
             return NULL;
     }
-    return values[computation->root->index];
+    return values[root->index];
 }
 
-HloLanes *hlo_lanes_new(const HloComputation *computation) {
+static void drop_unused_steps(HloLanes *lanes) {
+    bool *used = HLO_NEW(lanes->arena, bool, lanes->slots.count + 1);
+    for (int i = 0; i < lanes->result_count; i++)
+        used[lanes->results[i]] = true;
+    for (int i = lanes->steps.count - 1; i >= 0; i--) {
+        const Step *step = &lanes->steps.at[i];
+        for (int j = 0; used[step->result] && j < step->operation.arity; j++)
+            used[step->operands[j]] = true;
+    }
+    int kept = 0;
+    HLO_EACH (step, lanes->steps)
+        if (used[step.result])
+            lanes->steps.at[kept++] = step;
+    lanes->steps.count = kept;
+}
+
+static HloLanes *new_lanes(const HloInstruction *wanted) {
+    const HloComputation *computation = wanted->parent;
     HloArena *arena = hlo_arena_new();
     HloLanes *lanes = HLO_NEW(arena, HloLanes, 1);
-    const HloShape *shape = computation->root->shape;
+    const HloShape *shape = wanted->shape;
     bool is_tuple = shape->type == HLO_TUPLE;
     *lanes = (HloLanes){computation, arena, .result_count = is_tuple ? shape->members.count : 1};
     const Value **arguments = HLO_NEW(arena, const Value *, computation->parameters.count);
     HLO_EACH (parameter, computation->parameters)
         arguments[parameter->parameter_number] = add_slot(lanes, parameter->shape->type, NULL);
-    const Value *root = add_computation(lanes, computation, arguments);
+    const Value *root = add_computation(lanes, wanted, arguments);
     if (root)
         lanes->results = HLO_NEW(arena, int, MAX(lanes->result_count, 1));
     for (int i = 0; root && i < lanes->result_count; i++) {
@@ -139,6 +157,19 @@ HloLanes *hlo_lanes_new(const HloComputation *computation) {
             value = add_copy(lanes, value, lanes->slots.at[value->slot].type);
         lanes->results[i] = value->slot;
     }
+    if (root)
+        drop_unused_steps(lanes);
+    return lanes;
+}
+
+HloLanes *hlo_lanes_new(const HloComputation *computation) {
+    return new_lanes(computation->root);
+}
+
+HloLanes *hlo_lanes_new_part(const HloInstruction *value) {
+    HloLanes *lanes = new_lanes(value);
+    if (!lanes->results)
+        g_clear_pointer(&lanes, hlo_lanes_free);
     return lanes;
 }
 

@@ -1,0 +1,51 @@
+// A contraction is what dots and convolutions have in common:
+//
+//   out[batch, row, column] = sum over depth of lhs[batch, row, depth] * rhs[batch, depth, column]
+//
+// Each of the four indices stands for any number of strided axes. So no operand is ever transposed,
+// and a convolution is a contraction whose row and depth axes overlap in the image.
+#pragma once
+
+#include "executor/scratch.h"
+
+typedef enum { HLO_LHS, HLO_RHS, HLO_OUT, HLO_SIDES } HloSide;
+
+typedef struct {
+    int64_t size;
+    int64_t strides[HLO_SIDES]; // in elements; those of the operands may be negative
+} HloAxis;
+
+// Outermost first. `size` is the product of theirs.
+typedef struct {
+    int64_t size;
+    int count;
+    HloAxis at[HLO_MAX_RANK];
+} HloAxes;
+
+typedef struct {
+    HloType input_type; // of both operands
+    HloType sum_type;   // u32, u64, f32, f64, c64 or c128
+    HloType out_type;
+    char *data[HLO_SIDES];
+    HloAxes batch, rows, columns, depth;
+} HloContraction;
+
+#pragma GCC visibility push(hidden)
+
+// Sets the types for arrays of those given, and no axes.
+void hlo_contraction_init(HloContraction *contraction, HloType lhs, HloType rhs, HloType out);
+void hlo_contraction_reset_axes(HloContraction *contraction);
+void hlo_axes_add(HloAxes *axes, HloAxis axis);
+
+// Leaves the result alone if any axis is empty, and the axes and operands in any order. The order
+// of each sum depends on the axes alone, not on the number of threads.
+bool hlo_contract(HloRuntime *runtime, HloContraction *contraction, GError **error);
+
+// For HloKernel.library.
+const char *hlo_contraction_library(const HloInstruction *instruction);
+
+#pragma GCC visibility pop
+
+static inline int64_t hlo_side_bytes(const HloContraction *contraction, HloSide side) {
+    return hlo_type_bytes(side == HLO_OUT ? contraction->out_type : contraction->input_type);
+}

@@ -1,0 +1,68 @@
+// The ways to compute a contraction, and what they share. They are given axes that are not empty,
+// sorted and merged, with the result's contiguous axis among the columns where it can be.
+#pragma once
+
+#include "executor/kernels/contraction/contraction-private.h"
+#include "executor/kernels/cpu-private.h"
+
+typedef bool HloContractFunc(HloRuntime *runtime, const HloContraction *contraction,
+                             GError **error);
+
+// The result of each batch item, cut into blocks that are one task each.
+typedef struct {
+    int64_t rows, columns; // of a whole block
+    int64_t row_parts, column_parts, count;
+    int64_t grain;
+} HloResultGrid;
+
+typedef struct {
+    char *data[HLO_SIDES]; // of its batch item
+    int64_t first_row, rows, first_column, columns;
+} HloResultBlock;
+
+#pragma GCC visibility push(hidden)
+
+// Scalar loops, for matrices so small that preparing them would cost more.
+bool hlo_suits_loops(const HloContraction *contraction);
+HloContractFunc hlo_contract_in_loops;
+// One pass over the operands with AVX-512, where nothing is read twice: products with a vector,
+// and depthwise convolutions.
+bool hlo_suits_streams(const HloContraction *contraction);
+HloContractFunc hlo_contract_in_streams;
+// Tiles of sums held in AVX-512 registers.
+bool hlo_suits_tiles(const HloContraction *contraction);
+HloContractFunc hlo_contract_in_tiles;
+// Any contraction, as products of dense blocks: OpenBLAS's, or our own for integers.
+HloContractFunc hlo_contract_in_blocks;
+
+// Where `count` consecutive positions along `axes` lie on one side, times `scale`.
+void hlo_axes_offsets(const HloAxes *axes, HloSide side, int64_t scale, int64_t first,
+                      int64_t count, int64_t *offsets);
+// The distance between consecutive positions on one side if it is always the same, else 0.
+int64_t hlo_axes_step(const HloAxes *axes, HloSide side);
+
+// Blocks are no larger than given, and as wide as a multiple of `column_unit`. They suit the
+// threads of `runtime`; with NULL they are the same for any number of threads.
+HloResultGrid hlo_result_grid(HloRuntime *runtime, const HloContraction *contraction,
+                              int64_t most_rows, int64_t most_columns, int64_t column_unit);
+HloResultBlock hlo_result_block(const HloContraction *contraction, const HloResultGrid *grid,
+                                int64_t task);
+// Rounds a block's dense sums to the result's type and puts them in their places.
+void hlo_result_block_store(const HloContraction *contraction, const HloResultBlock *block,
+                            const void *sums);
+
+#pragma GCC visibility pop
+
+// With no axes, one of size 1.
+static inline HloAxis hlo_axes_innermost(const HloAxes *axes) {
+    return axes->count ? axes->at[axes->count - 1] : (HloAxis){.size = 1};
+}
+
+static inline int64_t hlo_divide_up(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+// The size of the fewest equal parts of `total` that are at most `most`, a multiple of `unit`.
+static inline int64_t hlo_even_part(int64_t total, int64_t most, int64_t unit) {
+    return hlo_divide_up(total, hlo_divide_up(total, most) * unit) * unit;
+}
