@@ -6,6 +6,7 @@ option(HLOSCOPE_VIEWER "Build the GTK4 viewer" ON)
 option(HLOSCOPE_TESTS "Build the tests and benchmarks" ON)
 option(HLOSCOPE_WERROR "Make compiler warnings errors" OFF)
 option(HLOSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HLOSCOPE_FUZZ "Build the libFuzzer targets; needs clang and HLOSCOPE_SANITIZE" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)

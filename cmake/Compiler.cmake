@@ -23,6 +23,10 @@ if(HLOSCOPE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(HLOSCOPE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 if(HLOSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

@@ -32,6 +32,19 @@ endfunction()
 
 hlo_tests(libgraph)
 
+hlo_tests(tfgraph hlo_tfgraph hlo_tf_protos)
+
 hlo_tests(executor hlo_executor)
 
 hlo_tests(cli)
+
+hlo_tests(fuzz hlo_executor)
+foreach(target text proto npy run)
+  add_library(fuzz_${target}_driver OBJECT fuzz/driver/driver.c)
+  target_compile_definitions(fuzz_${target}_driver PRIVATE TARGET=fuzz_${target})
+  target_link_libraries(fuzz_${target}_driver PUBLIC fuzz_test_support)
+  if(HLOSCOPE_FUZZ)
+    add_executable(fuzz_${target})
+    target_link_libraries(fuzz_${target} PRIVATE fuzz_${target}_driver -fsanitize=fuzzer)
+  endif()
+endforeach()

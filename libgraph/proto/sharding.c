@@ -241,12 +241,13 @@ bool encode_sharding(Encoder *e, InstructionProto *proto) {
 }
 
 // domain := '{' 'kind' '=' quoted ',' 'entry' '=' sharding ',' 'exit' '=' sharding '}'
+// The text's entry is the proto's exit, and the other way round.
 void spell_domain(GString *out, const InstructionProto *proto) {
     g_string_append(out, "{kind=\"sharding\"");
-    if (proto->domain_entry_sharding)
-        spell_any(g_string_append(out, ", entry="), proto->domain_entry_sharding);
     if (proto->domain_exit_sharding)
-        spell_any(g_string_append(out, ", exit="), proto->domain_exit_sharding);
+        spell_any(g_string_append(out, ", entry="), proto->domain_exit_sharding);
+    if (proto->domain_entry_sharding)
+        spell_any(g_string_append(out, ", exit="), proto->domain_entry_sharding);
     g_string_append_c(out, '}');
 }
 
@@ -254,8 +255,8 @@ bool encode_domain(Encoder *e, InstructionProto *proto) {
     Scanner *s = &e->parser.scan;
     char *kind;
     FOR_EACH_ITEM (s, "{}")
-        if (!(accept_key(s, "entry")  ? encode_any(e, &proto->domain_entry_sharding)
-              : accept_key(s, "exit") ? encode_any(e, &proto->domain_exit_sharding)
+        if (!(accept_key(s, "entry")  ? encode_any(e, &proto->domain_exit_sharding)
+              : accept_key(s, "exit") ? encode_any(e, &proto->domain_entry_sharding)
                                       : accept_key(s, "kind") && encode_string(e, &kind) &&
                                             g_str_equal(kind, "sharding")))
             return false;

@@ -1,0 +1,87 @@
+#include "tests/fuzz/targets.h"
+
+#include "executor/interpreter/machine.h"
+#include "libgraph/arguments.h"
+#include "libgraph/load.h"
+#include "libgraph/npy.h"
+#include "libgraph/verify.h"
+
+enum { MOST_RUN_BYTES = 1 << 20, MOST_STEPS = 2000 };
+
+static char *terminated(const void *data, size_t size) {
+    return g_string_free(g_string_new_len(data, (gssize)size), false);
+}
+
+static HloModule *read_back(const HloModule *module, HloForm form) {
+    g_autofree char *omitted = NULL;
+    GString *bytes = hlo_module_encode(module, form, HLO_PRINT_DEFAULT, &omitted);
+    size_t length = bytes->len;
+    GError *error = NULL;
+    HloModule *again =
+        hlo_module_load_take(g_string_free(bytes, false), length, "written", NULL, &error);
+    g_assert_no_error(error);
+    return again;
+}
+
+void fuzz_text(const uint8_t *data, size_t size) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HloModule) module = hlo_module_parse_take(terminated(data, size), size, "", &error);
+    g_assert_true(!module != !error);
+    if (!module)
+        return;
+    g_autoptr(HloModule) again = read_back(module, HLO_FORM_TEXT);
+    g_autofree char *first = hlo_module_to_string(module, HLO_PRINT_DEFAULT);
+    g_autofree char *second = hlo_module_to_string(again, HLO_PRINT_DEFAULT);
+    g_assert_cmpstr(first, ==, second);
+    g_autoptr(HloModule) from_proto = read_back(module, HLO_FORM_PROTO);
+    g_assert_cmpint(from_proto->instruction_count, ==, module->instruction_count);
+}
+
+void fuzz_proto(const uint8_t *data, size_t size) {
+    g_autoptr(GError) error = NULL;
+    g_auto(HloSnapshot) snapshot = {NULL};
+    g_autoptr(HloModule) module =
+        hlo_module_load_take(terminated(data, size), size, "", &snapshot, &error);
+    g_assert_true(!module != !error);
+    if (module)
+        hlo_module_free(read_back(module, HLO_FORM_TEXT));
+}
+
+void fuzz_npy(const uint8_t *data, size_t size) {
+    g_autoptr(HloArena) arena = hlo_arena_new();
+    g_autoptr(HloLiteral) own = hlo_npy_decode(data, size, "", NULL, NULL, NULL);
+    for (HloType type = 0; hlo_type_is_array(type); type++) {
+        const HloShape *shape =
+            hlo_shape_array(arena, type, own ? hlo_literal_dims(own) : HLO_INTS(3));
+        g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+        g_autoptr(HloLiteral) array = hlo_shape_check(shape, NULL)
+                                          ? hlo_npy_decode(data, size, "", shape, notes, NULL)
+                                          : NULL;
+        if (!array)
+            continue;
+        g_autoptr(GBytes) written = hlo_npy_encode(array);
+        g_autoptr(HloLiteral) again = hlo_npy_decode(
+            g_bytes_get_data(written, NULL), g_bytes_get_size(written), "", shape, NULL, NULL);
+        g_assert_true(again && hlo_literal_identical(array, again));
+    }
+}
+
+void fuzz_run(const uint8_t *data, size_t size) {
+    g_autoptr(HloModule) module = hlo_module_parse_take(terminated(data, size), size, "", NULL);
+    if (!module || !hlo_module_verify(module, NULL))
+        return;
+    HloRunOptions options = {.threads = 1,
+                             .max_memory = MOST_RUN_BYTES,
+                             .max_steps = MOST_STEPS,
+                             .make_up_constants = true};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HloMachine) machine = hlo_machine_new(module, &options, &error);
+    g_autoptr(GPtrArray) arguments =
+        machine ? hlo_arguments_load(module, &(HloArgumentSource){.random = true}, NULL, &error)
+                : NULL;
+    bool ran = arguments && hlo_machine_start(machine, arguments, &error) &&
+               hlo_machine_resume(machine, NULL, &error);
+    g_assert_true(ran != (error != NULL));
+    g_assert_true(!ran ||
+                  hlo_literal_fits(hlo_machine_result(machine), module->entry->root->shape));
+}
