@@ -1,7 +1,7 @@
 hlo_require(fftw fftw3 fftw3f)
 
 hlo_library(executor
-  FOLDERS . interpreter kernels kernels/elementwise
+  FOLDERS . interpreter kernels kernels/dynamic kernels/elementwise
           kernels/algebra kernels/contraction kernels/custom_call kernels/sort kernels/window
   PUBLIC hlo_graph
   PRIVATE PkgConfig::fftw ${CMAKE_DL_LIBS})

@@ -3,6 +3,6 @@
 
 #include "executor/runtime.h"
 
-// Refuses a module that does not verify, that is split over devices, or whose values would not fit
-// in the memory allowed.
+// Refuses a module that does not verify, or whose values would not fit in the memory allowed.
+// Instructions that cannot run are refused as their kernels are selected.
 bool hlo_admit(const HloModule *module, const HloRunOptions *options, GError **error);

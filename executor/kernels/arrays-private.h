@@ -47,6 +47,8 @@ void hlo_copy_transposed(HloRuntime *runtime, void *to, const void *from, HloInt
                          const int64_t *permutation, int element_bytes);
 void hlo_copy_repeated(HloRuntime *runtime, void *to, const void *element, int64_t count,
                        int element_bytes);
+// Copies the elements whose indices both arrays have, and sets the rest of `to` to zero bytes.
+void hlo_copy_resized(HloRuntime *runtime, HloLiteral *to, const HloLiteral *from);
 
 // The type in which arithmetic on `type` is done, and which holds each of its values exactly: one
 // of s32, u32, s64, u64, f32, f64, c64 and c128.

@@ -227,3 +227,16 @@ void hlo_copy_repeated(HloRuntime *runtime, void *to, const void *element, int64
     hlo_copy_strided(runtime, to, NULL, element, (const int64_t[]){0}, HLO_INTS(count),
                      element_bytes);
 }
+
+void hlo_copy_resized(HloRuntime *runtime, HloLiteral *to, const HloLiteral *from) {
+    int64_t to_strides[HLO_MAX_RANK], from_strides[HLO_MAX_RANK], common[HLO_MAX_RANK];
+    hlo_row_major_strides(hlo_literal_dims(to), to_strides);
+    hlo_row_major_strides(hlo_literal_dims(from), from_strides);
+    for (int d = 0; d < to->rank; d++)
+        common[d] = MIN(to->dims[d], from->dims[d]);
+    HloInts dims = {common, to->rank};
+    if (!hlo_ints_equal(dims, hlo_literal_dims(to)))
+        memset(to->data, 0, hlo_literal_bytes(to));
+    hlo_copy_strided(runtime, to->data, to_strides, from->data, from_strides, dims,
+                     hlo_type_bytes(to->type));
+}

@@ -1,8 +1,13 @@
+#include "executor/kernels/dynamic/dynamic-private.h"
 #include "executor/kernels/families-private.h"
 
 static HloSelectFunc *family_of(HloOpcode opcode) {
     switch (opcode) {
     case HLO_OP_CONSTANT: return hlo_select_constant;
+    case HLO_OP_ALL_GATHER_DONE:
+    case HLO_OP_ALL_REDUCE_DONE:
+    case HLO_OP_COLLECTIVE_PERMUTE_DONE:
+    case HLO_OP_COPY_DONE:
     case HLO_OP_ASYNC_UPDATE:
     case HLO_OP_ASYNC_DONE:
     case HLO_OP_COPY: return hlo_select_plumbing;
@@ -18,6 +23,15 @@ static HloSelectFunc *family_of(HloOpcode opcode) {
     case HLO_OP_BITCAST:
     case HLO_OP_BITCAST_CONVERT:
     case HLO_OP_RESHAPE: return hlo_select_reinterpret;
+    case HLO_OP_DYNAMIC_RESHAPE:
+    case HLO_OP_GET_DIMENSION_SIZE:
+    case HLO_OP_SET_DIMENSION_SIZE: return hlo_select_resize;
+    case HLO_OP_COPY_START: return hlo_select_collective;
+    case HLO_OP_MAP: return hlo_select_map;
+    case HLO_OP_SCAN: return hlo_select_scan;
+    case HLO_OP_BATCH_NORM_GRAD:
+    case HLO_OP_BATCH_NORM_INFERENCE:
+    case HLO_OP_BATCH_NORM_TRAINING: return hlo_select_batch_norm;
     case HLO_OP_GATHER: return hlo_select_gather;
     case HLO_OP_SCATTER: return hlo_select_scatter;
     case HLO_OP_REDUCE: return hlo_select_reduce;
@@ -33,18 +47,25 @@ static HloSelectFunc *family_of(HloOpcode opcode) {
     case HLO_OP_CHOLESKY:
     case HLO_OP_TRIANGULAR_SOLVE: return hlo_select_triangular;
     case HLO_OP_CUSTOM_CALL: return hlo_select_custom_call;
+    case HLO_OP_UNKNOWN: return NULL;
     default: break;
     }
     switch (hlo_opcode_class(opcode)) {
     case HLO_CLASS_ELEMENTWISE: return hlo_select_elementwise;
     case HLO_CLASS_PLUMBING: return hlo_select_plumbing;
+    case HLO_CLASS_RANDOM: return hlo_select_random;
+    case HLO_CLASS_COLLECTIVE: return hlo_select_collective;
+    case HLO_CLASS_EXTERNAL: return hlo_select_feed;
     default: return NULL;
     }
 }
 
 bool hlo_kernel_select(HloKernel *kernel, const HloInstruction *instruction,
                        const HloRunOptions *options, GError **error) {
-    *kernel = (HloKernel){.instruction = instruction};
+    *kernel =
+        (HloKernel){.instruction = instruction, .is_dynamic = instruction->shape->has_dynamic};
+    HLO_EACH (operand, instruction->operands)
+        kernel->is_dynamic |= operand->shape->has_dynamic;
     HloSelectFunc *select_in_family = family_of(instruction->opcode);
     if (!select_in_family)
         return hlo_instruction_fail(instruction, error, HLO_ERROR_UNSUPPORTED,
@@ -81,6 +102,8 @@ static bool can_become_result(const HloKernel *kernel, HloLiteral *const *operan
 
 HloLiteral *hlo_kernel_execute(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *operands,
                                unsigned expiring, GError **error) {
+    if (kernel->is_dynamic)
+        return hlo_execute_dynamic(kernel, runtime, operands, error);
     if (kernel->make)
         return kernel->make(kernel, runtime, operands, error);
     g_autoptr(HloLiteral) result = NULL;

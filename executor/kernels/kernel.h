@@ -23,6 +23,7 @@ struct HloKernel {
     HloMakeFunc *make;
     const char *library; // what does the work, such as "OpenBLAS"; NULL for our own loops
     unsigned overwrites; // bit i: `fill` also works with `result` in the memory of operand i
+    bool is_dynamic;     // sizes are known only at run time, so call hlo_kernel_execute
     void *state;         // what the kernel keeps between executions
     GDestroyNotify free_state;
 };
@@ -37,3 +38,7 @@ void hlo_kernel_clear(HloKernel *kernel);
 // has no further use for operand i, which may then become the result.
 HloLiteral *hlo_kernel_execute(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *operands,
                                unsigned expiring, GError **error);
+
+// A new reference to `value` as one of `shape`, from whose own it may differ in which dimensions
+// are dynamic. One that `shape` has as static is padded with zeros.
+HloLiteral *hlo_kernel_conform(HloLiteral *value, const HloShape *shape, GError **error);

@@ -11,6 +11,9 @@ static HloLiteral *pass_on(HloKernel *kernel, HloRuntime *runtime, HloLiteral *c
     case HLO_OP_SELECT:
     case HLO_OP_TUPLE_SELECT:
         return hlo_literal_ref(operands[hlo_literal_get_integer(operands[0], 0) ? 1 : 2]);
+    case HLO_OP_ALL_GATHER_DONE:
+    case HLO_OP_COLLECTIVE_PERMUTE_DONE:
+    case HLO_OP_COPY_DONE:
     case HLO_OP_ASYNC_DONE: return hlo_literal_ref(operands[0]->members.at[1]);
     case HLO_OP_AFTER_ALL: return hlo_literal_new(HLO_TOKEN, HLO_NO_INTS);
     default: return hlo_literal_ref(operands[0]);

@@ -108,6 +108,8 @@ static __int128 total_bits(const HloShape *array) {
 bool hlo_select_reinterpret(HloKernel *kernel, const HloRunOptions *options, GError **error) {
     const HloInstruction *instruction = kernel->instruction;
     const HloShape *to = instruction->shape, *from = hlo_operand(instruction, 0)->shape;
+    if (instruction->opcode == HLO_OP_RESHAPE && kernel->is_dynamic)
+        return hlo_select_resize(kernel, options, error);
     if (!hlo_shape_is_array(to) || !hlo_shape_is_array(from) || total_bits(to) != total_bits(from))
         return hlo_instruction_fail(instruction, error, HLO_ERROR_UNSUPPORTED,
                                     "hloscope can run %s only between arrays of as many bits",
@@ -115,7 +117,7 @@ bool hlo_select_reinterpret(HloKernel *kernel, const HloRunOptions *options, GEr
     if (instruction->opcode == HLO_OP_BITCAST &&
         !(is_stored_row_major(to) && is_stored_row_major(from))) {
         kernel->fill = relay;
-    } else if (can_be_viewed_as(to->type, from->type) && !to->has_dynamic && !from->has_dynamic) {
+    } else if (can_be_viewed_as(to->type, from->type) && !kernel->is_dynamic) {
         kernel->make = view;
     } else {
         kernel->fill = copy_bits;

@@ -45,6 +45,8 @@ static const struct {
     {"annotate_device_placement", select_annotation},
     {"MoveToDevice", select_annotation},
     {"MoveToHost", select_annotation},
+    {"PadToStatic", hlo_select_pad_to_static},
+    {"SliceToDynamic", hlo_select_slice_to_dynamic},
     {"TopK", hlo_select_top_k},
 };
 
