@@ -8,3 +8,7 @@ function(hlo_benchmark name)
   set_target_properties(benchmark_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(benchmark_${name} PRIVATE ${ARGN})
 endfunction()
+
+if(HLOSCOPE_VIEWER)
+  hlo_benchmark(viewer hlo_viewer)
+endif()

@@ -1,0 +1,195 @@
+// How fast the viewer is: `xvfb-run -s "-screen 0 1600x1000x24" build/benchmarks/viewer MODULE...`,
+// with GSK_RENDERER=cairo. The word `generated` stands for a module of 500,000 instructions.
+//
+// first   `hloscope view --screenshot`, from start to exit, and the most memory that it took
+// open    from opening a group to its picture on the screen, for a sample of the groups
+// frame   painting while panning over a crowded picture at three zooms
+// search  a query of each kind
+#include "libgraph/file.h"
+#include "libgraph/load.h"
+#include "libgraph/search.h"
+#include "viewer/canvas/graph_view.h"
+
+#include <adwaita.h>
+#include <glib/gstdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum { SAMPLED_GROUPS = 24, FRAMES_A_ZOOM = 30, GENERATED_INSTRUCTIONS = 500000 };
+
+static double milliseconds(void) {
+    return (double)g_get_monotonic_time() / 1e3;
+}
+
+static int compare_times(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+// The median and the worst.
+static void print_times(GArray *times) {
+    g_array_sort(times, compare_times);
+    if (times->len == 0)
+        printf(" %13s", "-");
+    else
+        printf(" %6.1f %6.1f", g_array_index(times, double, times->len / 2),
+               g_array_index(times, double, times->len - 1));
+    g_array_set_size(times, 0);
+}
+
+static void add_time_since(GArray *times, double start) {
+    double time = milliseconds() - start;
+    g_array_append_val(times, time);
+}
+
+// Residual layers of two sizes, without metadata.
+static bool generate(const char *path, GError **error) {
+    g_autoptr(GString) text = g_string_new("HloModule generated\nENTRY main {\n"
+                                           "  w = f32[64,64] parameter(1)\n"
+                                           "  v0 = f32[8,64] parameter(0)\n");
+    for (int i = 1; i < GENERATED_INSTRUCTIONS - 1; i++) {
+        g_string_append_printf(text, "  v%d = f32[8,64] ", i);
+        if (i % 50 == 0 || i % 70 == 0)
+            g_string_append_printf(text,
+                                   "dot(v%d, w), lhs_contracting_dims={1}, "
+                                   "rhs_contracting_dims={0}\n",
+                                   i - 1);
+        else if (i % 5 == 0)
+            g_string_append_printf(text, "add(v%d, v%d)\n", i - 1, i - 5);
+        else
+            g_string_append_printf(text, "%s(v%d)\n", i % 2 ? "tanh" : "negate", i - 1);
+    }
+    g_string_append(text, "}\n");
+    return hlo_file_write(path, text->str, text->len, error);
+}
+
+static bool time_first_picture(const char *path, const char *folder, GError **error) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *home = g_path_get_dirname(self);
+    g_autofree char *program = g_build_filename(home, "..", "bin", "hloscope", NULL);
+    g_autofree char *screenshot = g_build_filename(folder, "window.png", NULL);
+    char *words[] = {program, "view", (char *)path, "--screenshot", screenshot, NULL};
+    double start = milliseconds();
+    GPid child;
+    int status = 0;
+    struct rusage usage;
+    if (!g_spawn_async(NULL, words, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child, error))
+        return false;
+    wait4(child, &status, 0, &usage);
+    printf(" %6.0f %5ld", milliseconds() - start, usage.ru_maxrss / 1024);
+    (void)g_remove(screenshot);
+    return g_spawn_check_wait_status(status, error);
+}
+
+static void note(bool *happened) {
+    *happened = true;
+}
+
+static void wait_for(void *object, const char *signal) {
+    bool happened = false;
+    gulong handler = g_signal_connect_swapped(object, signal, G_CALLBACK(note), &happened);
+    while (!happened)
+        g_main_context_iteration(NULL, true);
+    g_signal_handler_disconnect(object, handler);
+}
+
+static void open_group(HloGraphView *view, const HloGroup *group, GArray *times) {
+    double start = milliseconds();
+    hlo_graph_view_set_open(view, group, true);
+    wait_for(view, "drawn");
+    add_time_since(times, start);
+}
+
+// Opens a sample, and then the first groups until the picture is as crowded as it gets.
+static void open_groups(HloGraphView *view, const HloGroups *groups, GArray *times) {
+    for (int i = groups->all.count - 1; i > 0; i -= 1 + groups->all.count / SAMPLED_GROUPS)
+        open_group(view, groups->all.at[i], times);
+    hlo_graph_view_show_overview(view);
+    wait_for(view, "drawn");
+    g_autofree bool *open = g_new0(bool, groups->all.count);
+    hlo_group_open_overview(groups->top, open);
+    for (int i = 1; i < groups->all.count; i++) {
+        open[i] = true;
+        if (hlo_group_count_nodes(groups->top, open) > HLO_PICTURE_MOST_NODES / 2)
+            break;
+        open_group(view, groups->all.at[i], times);
+    }
+}
+
+static void note_time(double *time) {
+    *time = milliseconds();
+}
+
+static void pan(HloGraphView *view, GArray *times) {
+    GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(view));
+    double start = 0;
+    gulong handler = g_signal_connect_swapped(clock, "before-paint", G_CALLBACK(note_time), &start);
+    hlo_graph_view_zoom_to_fit(view);
+    for (int zoom = 0; zoom < 3; zoom++, hlo_graph_view_zoom(view, 3))
+        for (int frame = 0; frame < FRAMES_A_ZOOM; frame++) {
+            hlo_graph_view_pan(view, frame % 10 < 5 ? 9 : -9, frame < FRAMES_A_ZOOM / 2 ? 13 : -13);
+            wait_for(clock, "after-paint");
+            add_time_since(times, start);
+        }
+    g_signal_handler_disconnect(clock, handler);
+}
+
+static void search(const HloScopeTree *tree, GArray *times) {
+    static const char *const queries[] = {"a", "dot", "op:add", "f32[", "scope:layer", "line:12"};
+    for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
+        double start = milliseconds();
+        g_ptr_array_unref(hlo_search(tree, queries[i], NULL));
+        add_time_since(times, start);
+    }
+}
+
+static bool measure(HloGraphView *view, const char *path, GError **error) {
+    g_autoptr(HloModule) module = hlo_module_load(path, NULL, error);
+    if (!module)
+        return false;
+    g_autoptr(HloScopeTree) tree = hlo_scope_tree_new(module, HLO_SCOPES_NESTED);
+    g_autoptr(HloGroups) groups = hlo_groups_new(tree);
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+    hlo_graph_view_set_module(view, groups, NULL);
+    wait_for(view, "drawn");
+    open_groups(view, groups, times);
+    print_times(times);
+    pan(view, times);
+    print_times(times);
+    search(tree, times);
+    print_times(times);
+    hlo_graph_view_set_module(view, NULL, NULL);
+    return true;
+}
+
+static void give_up(HloGraphView *view, const char *message) {
+    g_printerr("%s\n", message);
+    exit(1);
+}
+
+int main(int argc, char **argv) {
+    adw_init();
+    GtkWidget *view = hlo_graph_view_new();
+    g_signal_connect(view, "failed", G_CALLBACK(give_up), NULL);
+    gtk_window_present(g_object_new(GTK_TYPE_WINDOW, "default-width", 1400, "default-height", 900,
+                                    "child", view, NULL));
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = g_dir_make_tmp(NULL, &error);
+    g_autofree char *generated = g_build_filename(folder, "generated.hlo", NULL);
+    printf("%-26s %6s %5s %13s %13s %13s\n", "ms; median and worst", "first", "MB", "open", "frame",
+           "search");
+    for (int i = 1; i < argc && !error; i++) {
+        bool is_generated = g_str_equal(argv[i], "generated");
+        const char *path = is_generated ? generated : argv[i];
+        g_autofree char *name = g_path_get_basename(path);
+        printf("%-26s", name);
+        if ((!is_generated || generate(path, &error)) && time_first_picture(path, folder, &error))
+            measure(HLO_GRAPH_VIEW(view), path, &error);
+        printf("\n");
+    }
+    (void)g_remove(generated);
+    (void)g_rmdir(folder);
+    if (error)
+        g_printerr("%s\n", error->message);
+    return error != NULL;
+}

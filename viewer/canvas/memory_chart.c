@@ -1,0 +1,285 @@
+#include "viewer/canvas/memory_chart.h"
+
+#include "libgraph/cost.h"
+#include "libgraph/text.h"
+#include "viewer/canvas/theme.h"
+
+#include <math.h>
+
+enum { MOST_ROWS = 100, AXIS_WIDTH = 64, MARGIN = 12 };
+
+struct _HloMemoryChart {
+    GtkBox parent;
+    GtkWidget *plot, *heading, *list;
+    PangoContext *text;
+    const HloLiveness *liveness; // or NULL
+    GArray *alive;               // of HloBuffer, at `step`
+    int step;
+    int pointed_step; // or -1
+    guint list_source;
+};
+
+G_DEFINE_FINAL_TYPE(HloMemoryChart, hlo_memory_chart, GTK_TYPE_BOX)
+
+// ---- The plot
+
+static HloBox plot_area(HloMemoryChart *self) {
+    return (HloBox){AXIS_WIDTH, MARGIN,
+                    MAX(gtk_widget_get_width(self->plot) - AXIS_WIDTH - MARGIN, 1),
+                    MAX(gtk_widget_get_height(self->plot) - 2 * MARGIN, 1)};
+}
+
+// A column of pixels stands for the highest of its steps, so that no spike is lost.
+static int step_at(HloMemoryChart *self, HloBox area, double column) {
+    const HloLiveness *liveness = self->liveness;
+    double steps = liveness->steps.count / area.width;
+    int highest = (int)CLAMP(column * steps, 0, liveness->steps.count - 1);
+    for (int i = highest; i < fmin(floor((column + 1) * steps), liveness->steps.count); i++)
+        if (liveness->steps.at[i].bytes > liveness->steps.at[highest].bytes)
+            highest = i;
+    return highest;
+}
+
+static double height_of(HloMemoryChart *self, HloBox area, int64_t bytes) {
+    return area.height * (double)bytes / (double)MAX(self->liveness->peak_bytes, 1);
+}
+
+static void draw_level(HloMemoryChart *self, cairo_t *cr, HloBox area, int64_t bytes) {
+    const Theme *theme = theme_current();
+    g_autofree char *amount = hlo_format_bytes((double)bytes);
+    g_autoptr(PangoLayout) label = text_new(self->text, amount, 10.5, false);
+    HloBox size = text_measure(label);
+    double y = round(area.y + area.height - height_of(self, area, bytes));
+    draw_text(cr, label, (HloPoint){area.x - size.width - 6, y - size.height / 2},
+              theme->faint_ink);
+    cairo_rectangle(cr, area.x, y, area.width, 1);
+    draw_set_colour(cr, theme_wash(theme, theme->line, 0.4));
+    cairo_fill(cr);
+}
+
+static void draw_cursor(HloMemoryChart *self, cairo_t *cr, HloBox area, int step,
+                        HloColour colour) {
+    double x = round(area.x + area.width * (step + 0.5) / self->liveness->steps.count);
+    double top = area.y + area.height - height_of(self, area, self->liveness->steps.at[step].bytes);
+    draw_set_colour(cr, colour);
+    cairo_rectangle(cr, x - 0.5, area.y, 1, area.height);
+    cairo_fill(cr);
+    cairo_arc(cr, x, top, 4, 0, 2 * G_PI);
+    cairo_fill(cr);
+}
+
+static void draw_plot(GtkDrawingArea *plot, cairo_t *cr, int width, int height, void *data) {
+    HloMemoryChart *self = data;
+    const HloLiveness *liveness = self->liveness;
+    const Theme *theme = theme_current();
+    draw_set_colour(cr, theme->paper);
+    cairo_paint(cr);
+    if (!liveness)
+        return;
+    HloBox area = plot_area(self);
+    for (int half = 0; half <= 2; half++)
+        draw_level(self, cr, area, liveness->peak_bytes / 2 * half);
+    double bottom = area.y + area.height;
+    for (int column = 0; column < area.width; column++) {
+        double bar = height_of(self, area, liveness->steps.at[step_at(self, area, column)].bytes);
+        cairo_rectangle(cr, area.x + column, bottom - round(bar), 1, round(bar));
+    }
+    draw_set_colour(cr, theme_wash(theme, theme->accent, 0.55));
+    cairo_fill(cr);
+
+    double fixed =
+        height_of(self, area, hlo_size_add(liveness->argument_bytes, liveness->constant_bytes));
+    cairo_rectangle(cr, area.x, bottom - round(fixed), area.width, round(fixed));
+    draw_set_colour(cr, theme_wash(theme, theme->line, 0.35));
+    cairo_fill(cr);
+    g_autoptr(PangoLayout) label = text_new(self->text, "arguments and constants", 10.5, false);
+    if (fixed > text_measure(label).height + 4)
+        draw_text(cr, label, (HloPoint){area.x + 6, bottom - text_measure(label).height - 2},
+                  theme->faint_ink);
+    if (self->pointed_step >= 0)
+        draw_cursor(self, cr, area, self->pointed_step, theme->current);
+    draw_cursor(self, cr, area, self->step, theme->ink);
+}
+
+// ---- The list
+
+static void add_cell(GtkWidget *row, const char *text, int characters, const char *style) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", valid, "xalign", 0.0, "width-chars",
+                                    MIN(characters, 9), "max-width-chars", characters, "hexpand",
+                                    characters > 9, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
+    gtk_widget_add_css_class(label, style);
+    gtk_box_append(GTK_BOX(row), label);
+}
+
+static GtkWidget *buffer_row(const HloBuffer *buffer) {
+    g_autofree char *bytes = hlo_format_bytes((double)buffer->shape->bytes);
+    g_autofree char *shape = hlo_shape_to_string(buffer->shape);
+    HloSourcePosition source;
+    g_autofree char *origin = hlo_instruction_source(buffer->instruction, &source)
+                                  ? g_strdup_printf("%s:%d", source.file, source.line)
+                                  : g_strdup(hlo_buffer_kind_name(buffer->kind));
+    GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
+    gtk_widget_set_margin_start(row, MARGIN);
+    add_cell(row, bytes, 9, "numeric");
+    add_cell(row, buffer->instruction->name, 16, "body");
+    add_cell(row, shape, 16, "dim-label");
+    add_cell(row, origin, 16, "dim-label");
+    return row;
+}
+
+static void clear_list(HloMemoryChart *self) {
+    for (GtkWidget *row; (row = gtk_widget_get_first_child(self->list));)
+        gtk_list_box_remove(GTK_LIST_BOX(self->list), row);
+    g_clear_pointer(&self->alive, g_array_unref);
+    g_clear_handle_id(&self->list_source, g_source_remove);
+    gtk_label_set_text(GTK_LABEL(self->heading), "");
+}
+
+static gboolean fill_list(void *data) {
+    HloMemoryChart *self = data;
+    self->list_source = 0;
+    clear_list(self);
+    self->alive = hlo_liveness_list_alive(self->liveness, self->step);
+    for (guint i = 0; i < MIN(self->alive->len, MOST_ROWS); i++)
+        gtk_list_box_append(GTK_LIST_BOX(self->list),
+                            buffer_row(&g_array_index(self->alive, HloBuffer, i)));
+    HloMemoryStep step = self->liveness->steps.at[self->step];
+    g_autofree char *bytes = hlo_format_bytes((double)step.bytes);
+    g_autofree char *name = g_utf8_make_valid(step.instruction->name, -1);
+    g_autofree char *heading = g_strdup_printf(
+        "%s%s in %u buffers at %s", self->step == self->liveness->peak_step ? "Peak: " : "", bytes,
+        self->alive->len, name);
+    gtk_label_set_text(GTK_LABEL(self->heading), heading);
+    return G_SOURCE_REMOVE;
+}
+
+// The rows wait until they can be seen and a drag has paused.
+static void update_list(HloMemoryChart *self) {
+    g_clear_handle_id(&self->list_source, g_source_remove);
+    if (self->liveness && gtk_widget_get_mapped(GTK_WIDGET(self)))
+        self->list_source =
+            self->alive ? g_timeout_add(60, fill_list, self) : g_idle_add(fill_list, self);
+}
+
+static void row_activated(HloMemoryChart *self, GtkListBoxRow *row) {
+    HloBuffer buffer = g_array_index(self->alive, HloBuffer, gtk_list_box_row_get_index(row));
+    g_signal_emit_by_name(self, "chosen", buffer.instruction);
+}
+
+// ---- Choosing a step
+
+static void move_to(HloMemoryChart *self, int step) {
+    self->step = CLAMP(step, 0, self->liveness->steps.count - 1);
+    update_list(self);
+    gtk_widget_queue_draw(self->plot);
+}
+
+static void announce_step(HloMemoryChart *self) {
+    if (self->liveness)
+        g_signal_emit_by_name(self, "chosen", self->liveness->steps.at[self->step].instruction);
+}
+
+static void dragged(HloMemoryChart *self, double unused_x, double unused_y, GtkGesture *gesture) {
+    double x, y;
+    gtk_widget_grab_focus(self->plot);
+    if (self->liveness && gtk_gesture_get_point(gesture, NULL, &x, &y))
+        move_to(self, step_at(self, plot_area(self), floor(x - AXIS_WIDTH)));
+}
+
+static gboolean key_pressed(HloMemoryChart *self, guint key, guint code,
+                            GdkModifierType modifiers) {
+    if (!self->liveness || (modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK)))
+        return false;
+    int stride = modifiers & GDK_SHIFT_MASK ? 1 : MAX(self->liveness->steps.count / 100, 1);
+    switch (key) {
+    case GDK_KEY_Left: move_to(self, self->step - stride); break;
+    case GDK_KEY_Right: move_to(self, self->step + stride); break;
+    case GDK_KEY_p: move_to(self, self->liveness->peak_step); break;
+    case GDK_KEY_Return: announce_step(self); break;
+    default: return false;
+    }
+    return true;
+}
+
+void hlo_memory_chart_set_liveness(HloMemoryChart *self, const HloLiveness *liveness) {
+    clear_list(self);
+    self->liveness = liveness;
+    self->pointed_step = -1;
+    if (liveness)
+        move_to(self, liveness->peak_step);
+    gtk_widget_queue_draw(self->plot);
+}
+
+static int find_step(const HloLiveness *liveness, const HloInstruction *instruction) {
+    while (instruction) {
+        HLO_EACH (step, liveness->steps)
+            if (step.instruction == instruction)
+                return step_position;
+        const HloInstructionList *callers = &instruction->parent->callers;
+        instruction = callers->count ? callers->at[0] : NULL;
+    }
+    return -1;
+}
+
+void hlo_memory_chart_point_at(HloMemoryChart *self, const HloInstruction *instruction) {
+    self->pointed_step = self->liveness ? find_step(self->liveness, instruction) : -1;
+    gtk_widget_queue_draw(self->plot);
+}
+
+// ---- The widget
+
+static void dispose(GObject *object) {
+    HloMemoryChart *self = HLO_MEMORY_CHART(object);
+    g_clear_handle_id(&self->list_source, g_source_remove);
+    g_clear_pointer(&self->alive, g_array_unref);
+    g_clear_object(&self->text);
+    G_OBJECT_CLASS(hlo_memory_chart_parent_class)->dispose(object);
+}
+
+static void hlo_memory_chart_class_init(HloMemoryChartClass *class) {
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    g_signal_new("chosen", G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                 G_TYPE_NONE, 1, G_TYPE_POINTER);
+}
+
+static GtkWidget *make_plot(HloMemoryChart *self) {
+    GtkWidget *plot = g_object_new(GTK_TYPE_DRAWING_AREA, "content-width", 200, "content-height",
+                                   120, "hexpand", true, "focusable", true, NULL);
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(plot), draw_plot, self, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(plot), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                   "Memory over the schedule", -1);
+    theme_follow(plot);
+    GtkGesture *drag = gtk_gesture_drag_new();
+    g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(dragged), self);
+    g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(dragged), self);
+    g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(announce_step), self);
+    gtk_widget_add_controller(plot, GTK_EVENT_CONTROLLER(drag));
+    GtkEventController *keys = gtk_event_controller_key_new();
+    g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(key_pressed), self);
+    gtk_widget_add_controller(plot, keys);
+    return plot;
+}
+
+static void hlo_memory_chart_init(HloMemoryChart *self) {
+    self->text = text_context_new(GTK_WIDGET(self));
+    self->plot = make_plot(self);
+    self->heading = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END,
+                                 "margin-start", MARGIN, "margin-top", 6, NULL);
+    gtk_widget_add_css_class(self->heading, "heading");
+    self->list = gtk_list_box_new();
+    g_signal_connect_swapped(self->list, "row-activated", G_CALLBACK(row_activated), self);
+    g_signal_connect(self, "map", G_CALLBACK(update_list), NULL);
+
+    GtkWidget *side = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
+    gtk_box_append(GTK_BOX(side), self->heading);
+    gtk_box_append(GTK_BOX(side), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->list,
+                                               "vexpand", true, NULL));
+    gtk_box_set_homogeneous(GTK_BOX(self), true);
+    gtk_box_append(GTK_BOX(self), self->plot);
+    gtk_box_append(GTK_BOX(self), side);
+}
+
+GtkWidget *hlo_memory_chart_new(void) {
+    return g_object_new(HLO_TYPE_MEMORY_CHART, NULL);
+}

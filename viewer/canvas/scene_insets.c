@@ -1,0 +1,85 @@
+// The legend and the minimap, which float over the picture.
+#include "viewer/canvas/scene.h"
+
+#include <math.h>
+
+enum { MARGIN = 10, ROW = 17, SWATCH = 11, MOST_MINIMAP = 170, LEAST_MINIMAP = 40 };
+
+static void draw_inset(cairo_t *cr, const Theme *theme, HloBox box) {
+    cairo_set_line_width(cr, 1);
+    draw_card(cr, box_grow(box, 0.5), 6, theme->paper, theme_wash(theme, theme->line, 0.45));
+}
+
+HloBox scene_legend_box(const Scene *scene, HloBox viewport) {
+    double width = 0, height = scene->picture->legend.count * ROW + SCENE_PADDING;
+    for (int i = 0; i < scene->picture->legend.count; i++)
+        width = fmax(width, scene->legend[i] ? text_measure(scene->legend[i]).width : 0);
+    return (HloBox){viewport.x + MARGIN, viewport.y + viewport.height - height - MARGIN,
+                    width + SWATCH + 3 * SCENE_PADDING, height};
+}
+
+void scene_draw_legend(const Scene *scene, cairo_t *cr, const Theme *theme, HloBox viewport) {
+    HloBox box = scene_legend_box(scene, viewport);
+    draw_inset(cr, theme, box);
+    HLO_EACH (entry, scene->picture->legend) {
+        HloBox swatch = {box.x + SCENE_PADDING + 0.5, box.y + 6.5 + entry_position * ROW, SWATCH,
+                         SWATCH};
+        draw_card(cr, swatch, 0, hlo_tint_over(entry.tint, theme->paper),
+                  hlo_tint_over((HloTint){entry.tint.colour, 0.7}, theme->line));
+        if (scene->legend[entry_position])
+            draw_text(cr, scene->legend[entry_position],
+                      (HloPoint){swatch.x + SWATCH + SCENE_PADDING, swatch.y - 1},
+                      theme->faint_ink);
+    }
+}
+
+HloBox scene_minimap(const Scene *scene, HloBox visible, HloBox viewport, Camera *camera) {
+    HloBox bounds = scene->layout->bounds;
+    if (box_holds(visible, (HloPoint){0, 0}) &&
+        box_holds(visible, (HloPoint){bounds.width, bounds.height}))
+        return (HloBox){-1, -1};
+    double most = fmin(MOST_MINIMAP, fmin(viewport.width, viewport.height) / 3);
+    camera->zoom = most / fmax(fmax(bounds.width, bounds.height), 1);
+    HloBox box = {.width = round(fmax(bounds.width * camera->zoom, LEAST_MINIMAP)) + MARGIN,
+                  .height = round(fmax(bounds.height * camera->zoom, LEAST_MINIMAP)) + MARGIN};
+    box.x = viewport.width - box.width - MARGIN;
+    box.y = viewport.height - box.height - MARGIN;
+    camera_pin(camera, box_centre(bounds), box_centre(box));
+    return box;
+}
+
+// In whole pixels, which are quick to fill and stay sharp.
+static void add_small_box(cairo_t *cr, const Camera *camera, HloBox box, double least) {
+    HloPoint corner = camera_to_widget(camera, (HloPoint){box.x, box.y});
+    cairo_rectangle(cr, round(corner.x), round(corner.y),
+                    fmax(round(box.width * camera->zoom), least),
+                    fmax(round(box.height * camera->zoom), least));
+}
+
+void scene_draw_minimap(const Scene *scene, cairo_t *cr, const SceneView *view, HloBox viewport) {
+    Camera camera = {0};
+    HloBox box = scene_minimap(scene, view->visible, viewport, &camera);
+    if (box.width == 0)
+        return;
+    draw_inset(cr, view->theme, box);
+    cairo_save(cr);
+    draw_rounded_path(cr, box_grow(box, -1), 0);
+    cairo_clip(cr);
+    add_small_box(cr, &camera, view->visible, 2);
+    draw_set_colour(cr, theme_wash(view->theme, view->theme->accent, 0.14));
+    cairo_fill_preserve(cr);
+    draw_set_colour(cr, view->theme->accent);
+    cairo_stroke(cr);
+    HLO_EACH (node, scene->picture->nodes) {
+        HloColour colour;
+        bool stands_out = hlo_marks_colour(node.marks, &colour);
+        if (node_position == view->current.node || node_position == view->selected.node)
+            colour = view->theme->ink;
+        else if (!stands_out)
+            colour = theme_wash(view->theme, node.tint.colour, 0.4 + node.tint.strength * 0.6);
+        add_small_box(cr, &camera, scene->layout->nodes[node_position], stands_out ? 3 : 1);
+        draw_set_colour(cr, colour);
+        cairo_fill(cr);
+    }
+    cairo_restore(cr);
+}
