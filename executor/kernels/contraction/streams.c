@@ -7,12 +7,9 @@
 #include "executor/threads.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
 
 enum { VECTORS = 4, CHUNK = VECTORS * HLO_LANES, MOST_SPAN = 2048, DEPTH_AT_ONCE = 16 };
 enum { LINES_AT_ONCE = 64, LEAST_LANES = 8 };
-
-#define UNROLLED _Pragma("GCC unroll 4")
 
 typedef struct {
     const HloContraction *contraction;
@@ -22,11 +19,21 @@ typedef struct {
     int64_t lines_in_task;
 } Job;
 
-HLO_AVX512_INLINE __m512 load(bool is_bf16, __mmask16 lanes, const char *from, int64_t index) {
-    if (!is_bf16)
-        return _mm512_maskz_loadu_ps(lanes, (const float *)from + index);
-    __m256i halves = _mm256_maskz_loadu_epi16(lanes, (const uint16_t *)from + index);
-    return (__m512)_mm512_slli_epi32(_mm512_cvtepu16_epi32(halves), 16);
+// A chunk of elements as f32. Those of bf16 are quickest to widen where they lie, which leaves the
+// even ones in one vector and the odd ones in the next.
+HLO_AVX512_INLINE void load_chunk(bool is_bf16, __m512 chunk[VECTORS], uint64_t lanes,
+                                  const char *from) {
+    UNROLLED for (int j = 0; j < VECTORS; j++) {
+        if (is_bf16) {
+            __m512i pairs = _mm512_maskz_loadu_epi16((__mmask32)(lanes >> (j / 2 * 2 * HLO_LANES)),
+                                                     from + j / 2 * HLO_VECTOR_BYTES);
+            chunk[j] = (__m512)(j % 2 ? _mm512_and_si512(pairs, _mm512_set1_epi32(~UINT16_MAX))
+                                      : _mm512_slli_epi32(pairs, 16));
+        } else {
+            chunk[j] = _mm512_maskz_loadu_ps((__mmask16)(lanes >> (j * HLO_LANES)),
+                                             from + j * HLO_VECTOR_BYTES);
+        }
+    }
 }
 
 HLO_AVX512_INLINE __m512 load_repeated(bool is_bf16, const char *from) {
@@ -34,12 +41,12 @@ HLO_AVX512_INLINE __m512 load_repeated(bool is_bf16, const char *from) {
                    : _mm512_set1_ps(*(const float *)from);
 }
 
-// The result is f32, or bf16 from operands of bf16.
-HLO_AVX512_INLINE void store(HloType type, __mmask16 lanes, char *to, int64_t index, __m512 sums) {
-    if (type == HLO_F32)
-        _mm512_mask_storeu_ps((float *)to + index, lanes, sums);
-    else
-        _mm256_mask_storeu_epi16((uint16_t *)to + index, lanes, (__m256i)_mm512_cvtneps_pbh(sums));
+HLO_AVX512_INLINE void store_chunk(bool is_bf16, const __m512 chunk[VECTORS], uint64_t lanes,
+                                   HloType type, char *to) {
+    UNROLLED for (int j = 0; j < VECTORS; j++) hlo_store_sums(
+        type, to, j, (__mmask16)(lanes >> (j * HLO_LANES)),
+        is_bf16 ? (__m512)hlo_interleave((__m512i)chunk[j & ~1], (__m512i)chunk[j | 1], j % 2)
+                : chunk[j]);
 }
 
 // Where some lines, or some of the depth, lie on each side.
@@ -56,29 +63,43 @@ static void locate(const HloContraction *contraction, const HloAxes *axes, int64
                          offsets->at[side]);
 }
 
-// Adds some of the depth to a stretch of one line. `sums` is NULL at the start of the depth.
-HLO_AVX512_INLINE void add_across(bool is_bf16, bool lhs_repeats, const char *lhs, const char *rhs,
-                                  const Offsets *depth, int64_t length, const float *sums,
-                                  HloType to_type, char *to) {
-    for (int64_t first = 0; first < length; first += CHUNK) {
-        __m512 chunk[VECTORS];
-        __mmask16 lanes[VECTORS];
-        UNROLLED for (int j = 0; j < VECTORS; j++) {
-            lanes[j] = hlo_first_lanes(length - first - j * HLO_LANES);
-            chunk[j] = sums ? _mm512_maskz_loadu_ps(lanes[j], sums + first + j * HLO_LANES)
-                            : _mm512_setzero_ps();
-        }
-        for (int64_t k = 0; k < depth->count; k++) {
-            const char *a = lhs + depth->at[HLO_LHS][k], *b = rhs + depth->at[HLO_RHS][k];
-            UNROLLED for (int j = 0; j < VECTORS; j++) {
-                int64_t index = first + j * HLO_LANES;
-                __m512 factor =
-                    lhs_repeats ? load_repeated(is_bf16, a) : load(is_bf16, lanes[j], a, index);
-                chunk[j] = _mm512_fmadd_ps(factor, load(is_bf16, lanes[j], b, index), chunk[j]);
+// Some lines, and the stretch of them and of the depth that is being added up.
+typedef struct {
+    const Offsets *lines, *depth;
+    int64_t first_line, end_line, start, length;
+    __m512 *sums; // so far; only a single line is done in several parts of the depth
+    bool is_first, is_last;
+} Part;
+
+HLO_AVX512_INLINE void add_part(bool is_bf16, bool lhs_repeats, const HloContraction *contraction,
+                                Part part) {
+    HloType out_type = contraction->out_type;
+    for (int64_t done = 0; done < part.length; done += CHUNK, part.sums += VECTORS) {
+        uint64_t lanes = UINT64_MAX >> MAX(CHUNK - (part.length - done), 0);
+        int64_t skipped = (part.start + done) * hlo_side_bytes(contraction, HLO_RHS);
+        const char *lhs = contraction->data[HLO_LHS] + (lhs_repeats ? 0 : skipped);
+        const char *rhs = contraction->data[HLO_RHS] + skipped;
+        char *out = contraction->data[HLO_OUT] + (part.start + done) * hlo_type_bytes(out_type);
+        for (int64_t i = part.first_line; i < part.end_line; i++) {
+            const char *lhs_line = lhs + part.lines->at[HLO_LHS][i];
+            const char *rhs_line = rhs + part.lines->at[HLO_RHS][i];
+            __m512 sums[VECTORS], a[VECTORS], b[VECTORS];
+            UNROLLED for (int j = 0; j < VECTORS; j++) sums[j] =
+                part.is_first ? _mm512_setzero_ps() : part.sums[j];
+            for (int64_t k = 0; k < part.depth->count; k++) {
+                if (lhs_repeats)
+                    a[0] = load_repeated(is_bf16, lhs_line + part.depth->at[HLO_LHS][k]);
+                else
+                    load_chunk(is_bf16, a, lanes, lhs_line + part.depth->at[HLO_LHS][k]);
+                load_chunk(is_bf16, b, lanes, rhs_line + part.depth->at[HLO_RHS][k]);
+                UNROLLED for (int j = 0; j < VECTORS; j++) sums[j] =
+                    _mm512_fmadd_ps(a[lhs_repeats ? 0 : j], b[j], sums[j]);
             }
+            if (part.is_last)
+                store_chunk(is_bf16, sums, lanes, out_type, out + part.lines->at[HLO_OUT][i]);
+            else
+                UNROLLED for (int j = 0; j < VECTORS; j++) part.sums[j] = sums[j];
         }
-        UNROLLED for (int j = 0; j < VECTORS; j++)
-            store(to_type, lanes[j], to, first + j * HLO_LANES, chunk[j]);
     }
 }
 
@@ -86,25 +107,29 @@ HLO_AVX512_INLINE void add_across(bool is_bf16, bool lhs_repeats, const char *lh
 HLO_AVX512_INLINE void sum_across(bool is_bf16, bool lhs_repeats, const Job *job,
                                   const Offsets *lines, int64_t start) {
     const HloContraction *contraction = job->contraction;
-    int64_t length = MIN(job->span, job->along.size - start), total = contraction->depth.size;
-    int64_t at_once = job->span > 2 * CHUNK ? DEPTH_AT_ONCE : LINES_AT_ONCE;
-    _Alignas(HLO_VECTOR_BYTES) float sums[MOST_SPAN];
+    int64_t total = contraction->depth.size;
+    int64_t at_once =
+        total > LINES_AT_ONCE && job->span > 2 * CHUNK ? DEPTH_AT_ONCE : LINES_AT_ONCE;
+    __m512 sums[MOST_SPAN / HLO_LANES];
     Offsets depth;
-    for (int64_t i = 0; i < lines->count; i++) {
-        char *line[HLO_SIDES];
-        UNROLLED for (HloSide side = 0; side < HLO_SIDES; side++) line[side] =
-            contraction->data[side] + lines->at[side][i] +
-            start * job->along.strides[side] * hlo_side_bytes(contraction, side);
+    Part part = {lines, &depth, .start = start, .length = MIN(job->span, job->along.size - start),
+                 .sums = sums};
+    for (; part.first_line < lines->count; part.first_line = part.end_line) {
+        part.end_line = total > at_once ? part.first_line + 1 : lines->count;
         for (int64_t first = 0; first < total; first += at_once) {
-            if (i == 0 || total > at_once)
-                locate(contraction, &contraction->depth, first, MIN(at_once, total - first),
-                       &depth);
-            bool is_last = first + at_once >= total;
-            add_across(is_bf16, lhs_repeats, line[HLO_LHS], line[HLO_RHS], &depth, length,
-                       first ? sums : NULL, is_last ? contraction->out_type : HLO_F32,
-                       is_last ? line[HLO_OUT] : (char *)sums);
+            locate(contraction, &contraction->depth, first, MIN(at_once, total - first), &depth);
+            part.is_first = first == 0;
+            part.is_last = first + at_once >= total;
+            add_part(is_bf16, lhs_repeats, contraction, part);
         }
     }
+}
+
+// Reads a vector's worth of elements, or the `count` that are left.
+HLO_AVX512_INLINE __m512 load_words(bool is_bf16, const char *from, int64_t count) {
+    uint64_t lanes = (UINT64_C(1) << MIN(count, 2 * HLO_LANES)) - 1;
+    return is_bf16 ? (__m512)_mm512_maskz_loadu_epi16((__mmask32)lanes, from)
+                   : _mm512_maskz_loadu_ps((__mmask16)lanes, from);
 }
 
 // Several lines at once, since the sum of one waits on itself.
@@ -124,16 +149,14 @@ HLO_AVX512_INLINE void sum_along_depth(bool is_bf16, const Job *job, const Offse
                     contraction->data[side] + lines->at[side][MIN(i + j, lines->count - 1)] +
                     offset;
             }
-            for (int64_t k = 0; k < length; k += HLO_LANES) {
-                __mmask16 lanes = hlo_first_lanes(length - k);
-                UNROLLED for (int j = 0; j < VECTORS; j++) sums[j] =
-                    _mm512_fmadd_ps(load(is_bf16, lanes, from[HLO_LHS][j], k),
-                                    load(is_bf16, lanes, from[HLO_RHS][j], k), sums[j]);
-            }
+            for (int64_t k = 0; k < length; k += HLO_LANES << is_bf16)
+                UNROLLED for (int j = 0; j < VECTORS; j++) sums[j] = hlo_add_products(
+                    is_bf16, sums[j], load_words(is_bf16, from[HLO_LHS][j] + k * bytes, length - k),
+                    load_words(is_bf16, from[HLO_RHS][j] + k * bytes, length - k));
         }
-        UNROLLED for (int j = 0; j < VECTORS; j++) if (i + j < lines->count)
-            store(contraction->out_type, 1, contraction->data[HLO_OUT] + lines->at[HLO_OUT][i + j],
-                  0, _mm512_set1_ps(_mm512_reduce_add_ps(sums[j])));
+        UNROLLED for (int j = 0; j < VECTORS; j++) if (i + j < lines->count) hlo_store_sums(
+            contraction->out_type, contraction->data[HLO_OUT] + lines->at[HLO_OUT][i + j], 0, 1,
+            _mm512_set1_ps(_mm512_reduce_add_ps(sums[j])));
     }
 }
 

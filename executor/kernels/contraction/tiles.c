@@ -1,32 +1,38 @@
 // Contractions in f32 and bf16 with AVX-512: the loops around the tiles.
 //
-// A task is a block of the result. For each stretch of the depth, it packs a panel of rhs and runs
-// all its rows over it. Tiles find the words of lhs through tables of offsets, so lhs is copied
-// only where reading it in place would be slow.
+// A task is a block of the result, and a *slab* is a block with one stretch of the depth. For each
+// panel of a slab's rhs, the panel is packed and all the rows run over it, while the tiles fetch
+// what the next panel will read. Tiles find the words of lhs through tables of offsets, so lhs is
+// copied only where reading it in place would be slow.
 #include "executor/kernels/contraction/tiles-private.h"
 #include "executor/threads.h"
 
 #ifdef __x86_64__
-enum { MOST_ROWS = 512, MOST_COLUMNS = 512, MOST_STEPS = 256 };
+enum { MOST_ROWS = 512, MOST_COLUMNS = 512, MOST_STEPS = 256, CACHE_LINE = 64 };
 
 typedef struct {
     const HloContraction *contraction;
     HloResultGrid grid;
-    int64_t depth; // elements at a time
+    int64_t depth; // of a slab, in elements
     int64_t elements_in_word;
     bool packs_lhs, sums_in_place;
     int64_t lhs_bytes, worker_bytes;
-    char *memory; // for each worker: a panel, the packed lhs and the sums
+    char *memory; // for each worker: a Workshop, the packed lhs and the sums
 } Job;
 
-enum { PANEL_BYTES = MOST_STEPS * HLO_PANEL_COLUMNS * HLO_WORD_BYTES };
-
-// Where the elements of a block are.
 typedef struct {
-    int64_t lhs_rows[MOST_ROWS], packed_rows[MOST_ROWS], out_rows[MOST_ROWS];
-    int64_t rhs_columns[MOST_COLUMNS];
-    int64_t depth[HLO_OUT][2 * MOST_STEPS], lhs_steps[MOST_STEPS];
-} Offsets;
+    int64_t task, first; // `first` is in the depth
+    HloResultBlock block;
+    HloOperandBlock operands[HLO_OUT];
+    int64_t lanes[HLO_OUT][MAX(MOST_ROWS, MOST_COLUMNS)], depth[HLO_OUT][2 * MOST_STEPS];
+} Slab;
+
+typedef struct {
+    _Alignas(HLO_VECTOR_BYTES) char panel[MOST_STEPS * HLO_PANEL_VECTORS * HLO_VECTOR_BYTES];
+    Slab slabs[2];
+    int64_t packed_rows[MOST_ROWS], out_rows[MOST_ROWS], lhs_steps[MOST_STEPS];
+    const char *wanted[2 * MOST_STEPS * (MOST_ROWS + HLO_PANEL_COLUMNS) / HLO_LANES];
+} Workshop;
 
 bool hlo_suits_tiles(const HloContraction *contraction) {
     return contraction->sum_type == HLO_F32 && hlo_cpu_has_avx512();
@@ -47,104 +53,152 @@ static bool must_pack_lhs(const Job *job) {
            hlo_axes_innermost(&contraction->rows).strides[HLO_LHS] == 1;
 }
 
-static HloOperandBlock operand_block(const Job *job, const HloResultBlock *block,
-                                     const Offsets *offsets, HloSide side, int64_t depth) {
+static void locate_slab(const Job *job, Slab *slab, int64_t task, int64_t first) {
     const HloContraction *contraction = job->contraction;
-    const HloAxes *lanes = side == HLO_LHS ? &contraction->rows : &contraction->columns;
-    return (HloOperandBlock){
-        .type = contraction->input_type,
-        .data = block->data[side],
-        .depth = offsets->depth[side],
-        .depth_count = depth,
-        .depth_is_dense =
-            hlo_axes_innermost(lanes).strides[side] != 1 && depth_is_dense(job, side, 4),
-    };
+    slab->task = task;
+    slab->first = first;
+    slab->block = hlo_result_block(contraction, &job->grid, task);
+    for (HloSide side = HLO_LHS; side <= HLO_RHS; side++) {
+        const HloAxes *axes = side == HLO_LHS ? &contraction->rows : &contraction->columns;
+        HloOperandBlock *operand = &slab->operands[side];
+        *operand = (HloOperandBlock){
+            .type = contraction->input_type,
+            .data = slab->block.data[side],
+            .lanes = slab->lanes[side],
+            .depth = slab->depth[side],
+            .lane_count = side == HLO_LHS ? slab->block.rows : slab->block.columns,
+            .depth_count = MIN(job->depth, contraction->depth.size - first),
+            .depth_is_dense =
+                hlo_axes_innermost(axes).strides[side] != 1 && depth_is_dense(job, side, 4),
+        };
+        int64_t bytes = hlo_side_bytes(contraction, side);
+        hlo_axes_offsets(axes, side, bytes,
+                         side == HLO_LHS ? slab->block.first_row : slab->block.first_column,
+                         operand->lane_count, slab->lanes[side]);
+        hlo_axes_offsets(&contraction->depth, side, bytes, first, operand->depth_count,
+                         slab->depth[side]);
+    }
+}
+
+static HloOperandBlock some_lanes(HloOperandBlock operand, int64_t first, int64_t most) {
+    operand.lanes += first;
+    operand.lane_count = MIN(most, operand.lane_count - first);
+    return operand;
+}
+
+// Lists the cache lines of a block, taking it to be contiguous one way or the other.
+HLO_AVX512 static const char **list_lines(const char **lines, HloOperandBlock operand) {
+    int64_t in_line = CACHE_LINE / hlo_type_bytes(operand.type);
+    bool by_depth = operand.depth_is_dense;
+    const int64_t *outer = by_depth ? operand.lanes : operand.depth;
+    const int64_t *inner = by_depth ? operand.depth : operand.lanes;
+    int64_t outer_count = by_depth ? operand.lane_count : operand.depth_count;
+    int64_t count = hlo_divide_up(by_depth ? operand.depth_count : operand.lane_count, in_line);
+    for (int64_t first = 0; first < count; first += 8) {
+        int64_t starts[8] = {0}, length = MIN(8, count - first);
+        for (int64_t j = 0; j < length; j++)
+            starts[j] = (intptr_t)operand.data + inner[(first + j) * in_line];
+        __m512i vector = _mm512_loadu_si512(starts);
+        for (int64_t i = 0; i < outer_count; i++, lines += length)
+            _mm512_storeu_si512(lines, vector + outer[i]);
+    }
+    return lines;
 }
 
 // Packed, each vector's worth of rows is a narrow panel of its own.
-static void prepare_lhs(const Job *job, HloOperandBlock lhs, Offsets *offsets, char *room,
+static void prepare_lhs(const Job *job, const HloOperandBlock *lhs, Workshop *shop,
                         HloPanelProduct *product) {
-    product->lhs = job->packs_lhs ? room : lhs.data;
-    product->lhs_rows = job->packs_lhs ? offsets->packed_rows : offsets->lhs_rows;
-    product->lhs_steps = offsets->lhs_steps;
-    for (int64_t k = 0; k < product->steps; k++)
-        offsets->lhs_steps[k] =
-            job->packs_lhs ? k * HLO_VECTOR_BYTES : lhs.depth[k * job->elements_in_word];
+    char *room = (char *)(shop + 1);
+    product->lhs = job->packs_lhs ? room : lhs->data;
+    product->lhs_rows = job->packs_lhs ? shop->packed_rows : lhs->lanes;
+    product->lhs_steps = job->packs_lhs || lhs->type == HLO_BF16 ? shop->lhs_steps : lhs->depth;
+    for (int64_t k = 0; product->lhs_steps == shop->lhs_steps && k < product->steps; k++)
+        shop->lhs_steps[k] = job->packs_lhs ? k * HLO_VECTOR_BYTES : lhs->depth[2 * k];
     for (int64_t first = 0; job->packs_lhs && first < product->rows; first += HLO_LANES) {
+        HloOperandBlock rows = some_lanes(*lhs, first, HLO_LANES);
         int64_t start = first * product->steps * HLO_WORD_BYTES;
-        lhs.lanes = offsets->lhs_rows + first;
-        lhs.lane_count = MIN(HLO_LANES, product->rows - first);
-        hlo_pack_panel(room + start, &lhs);
-        for (int64_t i = 0; i < lhs.lane_count; i++)
-            offsets->packed_rows[first + i] = start + i * HLO_WORD_BYTES;
+        hlo_pack_panel(room + start, &rows);
+        for (int64_t i = 0; i < rows.lane_count; i++)
+            shop->packed_rows[first + i] = start + i * HLO_WORD_BYTES;
     }
 }
 
 // A panel is read in place if it is as good as packed, or is read too seldom to repay packing.
-static void prepare_rhs(const Job *job, const HloOperandBlock *rhs, char *room,
+static void prepare_rhs(const Job *job, const HloOperandBlock *rhs, Workshop *shop,
                         HloPanelProduct *product) {
     const HloContraction *contraction = job->contraction;
     int64_t stride = hlo_axes_step(&contraction->depth, HLO_RHS);
+    product->columns = rhs->lane_count;
     if (rhs->type == HLO_F32 && hlo_axes_step(&contraction->columns, HLO_RHS) == 1 && stride &&
         rhs->lane_count % HLO_LANES == 0 && (stride == rhs->lane_count || product->rows <= 12)) {
         product->rhs = rhs->data + rhs->lanes[0] + rhs->depth[0];
         product->rhs_stride = stride * HLO_WORD_BYTES;
     } else {
-        product->rhs = room;
-        product->rhs_stride = hlo_pack_panel(room, rhs);
+        product->rhs = shop->panel;
+        product->rhs_stride = hlo_pack_panel(shop->panel, rhs);
     }
 }
 
-static void locate_block(const Job *job, const HloResultBlock *block, Offsets *offsets) {
+// Returns where the block's sums start.
+static char *prepare_out(const Job *job, const HloResultBlock *block, Workshop *shop,
+                         HloPanelProduct *product) {
     const HloContraction *contraction = job->contraction;
-    int64_t bytes = hlo_type_bytes(contraction->input_type);
-    hlo_axes_offsets(&contraction->rows, HLO_LHS, bytes, block->first_row, block->rows,
-                     offsets->lhs_rows);
-    hlo_axes_offsets(&contraction->columns, HLO_RHS, bytes, block->first_column, block->columns,
-                     offsets->rhs_columns);
-    if (job->sums_in_place)
-        hlo_axes_offsets(&contraction->rows, HLO_OUT, sizeof(float), block->first_row, block->rows,
-                         offsets->out_rows);
-    else
-        for (int64_t i = 0; i < block->rows; i++)
-            offsets->out_rows[i] = i * block->columns * (int64_t)sizeof(float);
+    product->out_type = job->sums_in_place ? contraction->out_type : HLO_F32;
+    product->out_rows = shop->out_rows;
+    int64_t bytes = hlo_type_bytes(product->out_type);
+    if (job->sums_in_place) {
+        hlo_axes_offsets(&contraction->rows, HLO_OUT, bytes, block->first_row, block->rows,
+                         shop->out_rows);
+        return block->data[HLO_OUT] + block->first_column * bytes;
+    }
+    for (int64_t i = 0; i < block->rows; i++)
+        shop->out_rows[i] = i * block->columns * bytes;
+    return (char *)(shop + 1) + job->lhs_bytes;
 }
 
-static void compute_block(const Job *job, const HloResultBlock *block, char *memory) {
-    const HloContraction *contraction = job->contraction;
-    char *panel = memory, *packed_lhs = panel + PANEL_BYTES;
-    char *sums = job->sums_in_place ? block->data[HLO_OUT] + block->first_column * sizeof(float)
-                                    : packed_lhs + job->lhs_bytes;
-    Offsets offsets;
-    locate_block(job, block, &offsets);
-    HloPanelProduct product = {contraction->input_type, block->rows, .out_rows = offsets.out_rows};
-    for (int64_t first = 0; first < contraction->depth.size; first += job->depth) {
-        int64_t depth = MIN(job->depth, contraction->depth.size - first);
-        for (HloSide side = HLO_LHS; side <= HLO_RHS; side++)
-            hlo_axes_offsets(&contraction->depth, side, hlo_side_bytes(contraction, side), first,
-                             depth, offsets.depth[side]);
-        product.steps = hlo_divide_up(depth, job->elements_in_word);
-        product.adds = first > 0;
-        prepare_lhs(job, operand_block(job, block, &offsets, HLO_LHS, depth), &offsets, packed_lhs,
-                    &product);
-        HloOperandBlock rhs = operand_block(job, block, &offsets, HLO_RHS, depth);
-        for (int64_t column = 0; column < block->columns; column += HLO_PANEL_COLUMNS) {
-            rhs.lanes = offsets.rhs_columns + column;
-            rhs.lane_count = product.columns = MIN(HLO_PANEL_COLUMNS, block->columns - column);
-            product.out = sums + column * sizeof(float);
-            prepare_rhs(job, &rhs, panel, &product);
-            hlo_multiply_panel(&product);
+// `next` may be NULL.
+static void compute_slab(const Job *job, const Slab *slab, const Slab *next, Workshop *shop) {
+    const HloOperandBlock *lhs = &slab->operands[HLO_LHS], *rhs = &slab->operands[HLO_RHS];
+    HloPanelProduct product = {lhs->type, lhs->lane_count, .adds = slab->first > 0,
+                               .steps = hlo_divide_up(lhs->depth_count, job->elements_in_word)};
+    char *sums = prepare_out(job, &slab->block, shop, &product);
+    prepare_lhs(job, lhs, shop, &product);
+    for (int64_t column = 0; column < rhs->lane_count; column += HLO_PANEL_COLUMNS) {
+        HloOperandBlock panel = some_lanes(*rhs, column, HLO_PANEL_COLUMNS);
+        prepare_rhs(job, &panel, shop, &product);
+        const char **lines = shop->wanted;
+        if (column + HLO_PANEL_COLUMNS < rhs->lane_count) {
+            lines =
+                list_lines(lines, some_lanes(*rhs, column + HLO_PANEL_COLUMNS, HLO_PANEL_COLUMNS));
+        } else if (next) {
+            lines = list_lines(lines, some_lanes(next->operands[HLO_RHS], 0, HLO_PANEL_COLUMNS));
+            if (job->packs_lhs)
+                lines = list_lines(lines, next->operands[HLO_LHS]);
         }
+        product.wanted = shop->wanted;
+        product.wanted_end = lines;
+        product.out = sums + column * hlo_type_bytes(product.out_type);
+        hlo_multiply_panel(&product);
     }
-    if (!job->sums_in_place)
-        hlo_result_block_store(contraction, block, sums);
+    if (!job->sums_in_place && slab->first + job->depth >= job->contraction->depth.size)
+        hlo_result_block_store(job->contraction, &slab->block, sums);
 }
 
-static void compute_blocks(void *data, int64_t begin, int64_t end, int worker) {
+// The task after the last is likely to be this worker's too, so its operands are fetched as well.
+static void compute_tasks(void *data, int64_t begin, int64_t end, int worker) {
     const Job *job = data;
-    for (int64_t task = begin; task < end; task++) {
-        HloResultBlock block = hlo_result_block(job->contraction, &job->grid, task);
-        compute_block(job, &block, job->memory + worker * job->worker_bytes);
+    Workshop *shop = (Workshop *)(job->memory + worker * job->worker_bytes);
+    Slab *slab = &shop->slabs[0];
+    locate_slab(job, slab, begin, 0);
+    while (slab && slab->task < end) {
+        bool ends_task = slab->first + job->depth >= job->contraction->depth.size;
+        Slab *next =
+            slab->task + ends_task < job->grid.count ? &shop->slabs[slab == shop->slabs] : NULL;
+        if (next)
+            locate_slab(job, next, slab->task + ends_task,
+                        ends_task ? 0 : slab->first + job->depth);
+        compute_slab(job, slab, next, shop);
+        slab = next;
     }
 }
 
@@ -155,20 +209,22 @@ bool hlo_contract_in_tiles(HloRuntime *runtime, const HloContraction *contractio
         .grid = hlo_result_grid(runtime, contraction, MOST_ROWS, MOST_COLUMNS, HLO_PANEL_COLUMNS),
         .depth = hlo_even_part(contraction->depth.size, MOST_STEPS * in_word, HLO_LANES * in_word),
         .elements_in_word = in_word,
-        .sums_in_place =
-            contraction->out_type == HLO_F32 && hlo_axes_step(&contraction->columns, HLO_OUT) == 1,
     };
+    bool rounds_once =
+        contraction->out_type == contraction->input_type && job.depth >= contraction->depth.size;
+    job.sums_in_place = (contraction->out_type == HLO_F32 || rounds_once) &&
+                        hlo_axes_step(&contraction->columns, HLO_OUT) == 1;
     job.packs_lhs = must_pack_lhs(&job);
     if (job.packs_lhs)
         job.lhs_bytes =
             hlo_divide_up(job.grid.rows, HLO_LANES) * job.depth / in_word * HLO_VECTOR_BYTES;
-    job.worker_bytes = PANEL_BYTES + job.lhs_bytes;
+    job.worker_bytes = (int64_t)sizeof(Workshop) + job.lhs_bytes;
     if (!job.sums_in_place)
         job.worker_bytes += job.grid.rows * job.grid.columns * (int64_t)sizeof(float);
     g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
     job.memory = hlo_scratch_take(&scratch, hlo_thread_count(runtime) * job.worker_bytes, error);
     if (job.memory)
-        hlo_parallel_for(runtime, job.grid.count, job.grid.grain, compute_blocks, &job);
+        hlo_parallel_for(runtime, job.grid.count, job.grid.grain, compute_tasks, &job);
     return job.memory != NULL;
 }
 #endif

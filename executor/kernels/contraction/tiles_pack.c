@@ -2,7 +2,6 @@
 #include "executor/kernels/contraction/tiles-private.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
 
 // Lanes of one vector that are neighbours in the operand.
 typedef struct {
@@ -27,41 +26,48 @@ HLO_AVX512_INLINE __m512i load_bf16(__mmask16 lanes, const char *from) {
     return _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(lanes, from));
 }
 
-HLO_AVX512_INLINE void pack_by_runs(bool is_bf16, char *panel, int64_t stride,
-                                    const HloOperandBlock *block) {
-    Run runs[HLO_PANEL_COLUMNS];
-    int count = find_runs(block, runs);
-    for (int64_t k = 0; k < block->depth_count; k += 1 + is_bf16, panel += stride) {
-        const char *from = block->data + block->depth[k];
+HLO_AVX512_INLINE void copy_runs(bool is_bf16, bool are_whole, char *panel, int64_t stride,
+                                 const HloOperandBlock *given, const Run *restrict runs,
+                                 int count) {
+    const HloOperandBlock block = *given;
+    for (int64_t k = 0; k < block.depth_count; k += 1 + is_bf16, panel += stride) {
+        const char *from = block.data + block.depth[k];
         const char *second =
-            is_bf16 && k + 1 < block->depth_count ? block->data + block->depth[k + 1] : NULL;
+            is_bf16 && k + 1 < block.depth_count ? block.data + block.depth[k + 1] : NULL;
         __m512i vector = _mm512_setzero_si512();
-        for (const Run *run = runs; run < runs + count; run++) {
-            __m512i words = is_bf16 ? load_bf16(run->lanes, from + run->from)
-                                    : _mm512_maskz_loadu_epi32(run->lanes, from + run->from);
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) {
+            __mmask16 lanes = are_whole ? UINT16_MAX : runs[i].lanes;
+            __m512i words = is_bf16 ? load_bf16(lanes, from + runs[i].from)
+                                    : _mm512_maskz_loadu_epi32(lanes, from + runs[i].from);
             if (second)
-                words |= _mm512_slli_epi32(load_bf16(run->lanes, second + run->from), 16);
-            vector = run->starts_vector ? words : _mm512_or_si512(vector, words);
-            _mm512_store_si512(panel + run->to, vector);
+                words |= _mm512_slli_epi32(load_bf16(lanes, second + runs[i].from), 16);
+            vector = are_whole || runs[i].starts_vector ? words : _mm512_or_si512(vector, words);
+            _mm512_store_si512(panel + (are_whole ? i * HLO_VECTOR_BYTES : runs[i].to), vector);
         }
     }
 }
 
+HLO_AVX512_INLINE void pack_by_runs(bool is_bf16, char *panel, int64_t stride,
+                                    const HloOperandBlock *block) {
+    Run runs[HLO_PANEL_COLUMNS];
+    int count = find_runs(block, runs);
+    // Spelled out, the usual case has its runs in registers.
+    if (count == HLO_PANEL_VECTORS && block->lane_count == HLO_PANEL_COLUMNS)
+        copy_runs(is_bf16, true, panel, stride, block, runs, HLO_PANEL_VECTORS);
+    else if (count == 1 && block->lane_count == HLO_LANES)
+        copy_runs(is_bf16, true, panel, stride, block, runs, 1);
+    else
+        copy_runs(is_bf16, false, panel, stride, block, runs, count);
+}
+
 // Four rounds of interleaving the two halves of the rows transpose a square of 16.
 HLO_AVX512_INLINE void transpose(__m512i rows[HLO_LANES]) {
-    const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(HLO_LANES / 2));
-#pragma GCC unroll 4
-    for (int round = 0; round < 4; round++) {
+    UNROLLED for (int round = 0; round < 4; round++) {
         __m512i mixed[HLO_LANES];
-#pragma GCC unroll 8
-        for (int i = 0; i < HLO_LANES / 2; i++) {
-            mixed[2 * i] = _mm512_permutex2var_epi32(rows[i], low, rows[i + HLO_LANES / 2]);
-            mixed[2 * i + 1] = _mm512_permutex2var_epi32(rows[i], high, rows[i + HLO_LANES / 2]);
-        }
-#pragma GCC unroll 16
-        for (int i = 0; i < HLO_LANES; i++)
-            rows[i] = mixed[i];
+        UNROLLED for (int i = 0; i < HLO_LANES; i++) mixed[i] =
+            hlo_interleave(rows[i / 2], rows[(i + HLO_LANES) / 2], i % 2);
+        UNROLLED for (int i = 0; i < HLO_LANES; i++) rows[i] = mixed[i];
     }
 }
 
@@ -83,14 +89,14 @@ HLO_AVX512 static void pack_transposed(char *panel, int64_t stride, const HloOpe
         const char *from = block->data + block->depth[k];
         for (int64_t first = 0; first < block->lane_count; first += HLO_LANES) {
             __m512i square[HLO_LANES];
-#pragma GCC unroll 16
+            UNROLLED
             for (int i = 0; i < HLO_LANES; i++)
                 square[i] = first + i < block->lane_count
                                 ? _mm512_maskz_loadu_epi32(hlo_first_lanes(steps),
                                                            from + block->lanes[first + i])
                                 : _mm512_setzero_si512();
             transpose(square);
-#pragma GCC unroll 16
+            UNROLLED
             for (int i = 0; i < HLO_LANES; i++)
                 if (i < steps)
                     _mm512_store_si512(panel + i * stride + first * HLO_WORD_BYTES, square[i]);
