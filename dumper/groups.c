@@ -83,8 +83,7 @@ static Item instruction_item(const Builder *builder, const HloInstruction *instr
     Item item = {.member.instruction = instruction,
                  .signature = hlo_hash_mix(hlo_shape_hash(instruction->shape), instruction->opcode),
                  .weight = 1,
-                 .place = instruction->index,
-                 .count = 1};
+                 .place = instruction->index};
     if (hlo_opcode_class(instruction->opcode) == HLO_CLASS_CONTROL)
         HLO_EACH (callee, instruction->called) {
             item.signature = hlo_hash_mix(item.signature, (uint64_t)callee->instructions.count);
@@ -101,15 +100,13 @@ static void weigh_computations(Builder *builder) {
 }
 
 static Item group_item(HloGroup *group, const GArray *items) {
-    Item sum = {.member.group = group};
+    Item sum = {.member.group = group, .place = INT_MAX};
     for (guint i = 0; i < items->len; i++) {
         const Item *item = &g_array_index(items, Item, i);
         sum.signature += item->signature;
         sum.weight += item->weight;
-        sum.place += item->place * item->count;
-        sum.count += item->count;
+        sum.place = MIN(sum.place, item->place);
     }
-    sum.place /= MAX(sum.count, 1);
     return sum;
 }
 
@@ -119,18 +116,23 @@ static GArray *new_items(void) {
 
 // ---- Numbered scopes: layer_0, layer_1, ...
 
-// The title without its first number, or NULL where it has none that ends a segment.
+// The title's first segment without the number that ends it: "jvp(layer)" for "jvp(layer_3)/mlp".
+// NULL where there is no such number.
 static char *series_stem(const Item *item) {
     const HloGroup *group = item->member.group;
     if (!group || group->kind != HLO_GROUP_SCOPE || item->weight < LEAST_SERIES_WEIGHT)
         return NULL;
-    size_t end = strcspn(group->title, "/"), length = end;
-    while (length > 0 && g_ascii_isdigit(group->title[length - 1]))
-        length--;
-    if (length == end)
+    const char *title = group->title;
+    int end = (int)strcspn(title, "/"), brackets = end;
+    while (brackets > 0 && title[brackets - 1] == ')')
+        brackets--;
+    int number = brackets;
+    while (number > 0 && g_ascii_isdigit(title[number - 1]))
+        number--;
+    if (number == brackets)
         return NULL;
-    length -= length > 0 && strchr("_.-", group->title[length - 1]);
-    return g_strndup(group->title, length);
+    number -= number > 0 && strchr("_.-", title[number - 1]);
+    return g_strdup_printf("%.*s%.*s", number, title, end - brackets, title + brackets);
 }
 
 static bool is_series(const GArray *items) {
@@ -193,12 +195,21 @@ static HloGroup *scope_group(Builder *builder, HloGroupKind kind, const HloScope
     return builder->groups->scope_groups[scope->id] = group;
 }
 
+// Such as `transpose(jvp())`, which JAX gives to all that has no scope, wherever it is in the flow.
+static bool is_bare_transform(const HloScope *scope) {
+    return scope->kind == HLO_SCOPE_NAMED && strstr(scope->name, "()");
+}
+
 // A scope around one member is dropped, and lends an inner scope its name.
 static void add_scope(Builder *builder, const HloScope *scope, GArray *items) {
     g_autoptr(GArray) inner = new_items();
     add_contents(builder, scope, inner);
     if (inner->len == 0)
         return;
+    if (is_bare_transform(scope)) {
+        g_array_append_vals(items, inner->data, inner->len);
+        return;
+    }
     Item item = g_array_index(inner, Item, 0);
     HloGroup *only = item.member.group;
     if (inner->len > 1 || scope->kind != HLO_SCOPE_NAMED) {
@@ -213,6 +224,21 @@ static void add_scope(Builder *builder, const HloScope *scope, GArray *items) {
         }
     }
     g_array_append_val(items, item);
+}
+
+static const char *callee_title(const Builder *builder, const HloInstruction *caller,
+                                const HloComputation *callee) {
+    if (caller->opcode != HLO_OP_CONDITIONAL)
+        return caller->opcode == HLO_OP_WHILE
+                   ? "condition"
+                   : hlo_scope_of_computation(builder->groups->tree, callee)->name;
+    int place = 0;
+    while (caller->called.at[place] != callee)
+        place++;
+    if (caller->operands.count > 0 && hlo_operand(caller, 0)->shape->type == HLO_PRED)
+        return place == 0 ? "if true" : "if false";
+    g_autofree char *title = g_strdup_printf("branch %d", place);
+    return hlo_arena_strdup(builder->groups->arena, title);
 }
 
 // A loop's body, or the only callee, is the inside of the call. Any other is a group in it.
@@ -235,8 +261,7 @@ static void add_call(Builder *builder, const HloScope *scope, GArray *items) {
     level_arrange(builder->groups, group, inner, builder->scratch);
     for (guint i = 0; i < others->len; i++) {
         HloMember member = g_array_index(others, Item, i).member;
-        if (caller->opcode == HLO_OP_WHILE)
-            member.group->title = "condition";
+        member.group->title = callee_title(builder, caller, member.group->computation);
         HLO_APPEND(builder->groups->arena, group->members, member);
     }
     HLO_APPEND(builder->groups->arena, group->members, ((HloMember){.instruction = caller}));

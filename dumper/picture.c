@@ -8,7 +8,8 @@
 
 enum {
     LEAST_OVERVIEW_NODES = 8,
-    MOST_OVERVIEW_NODES = 30,
+    MOST_OVERVIEW_NODES = 22,
+    SMALL_GROUP = 48, // instructions; an overview shows all of so few
     MOST_SPREAD = 16, // users or operands, past which an instruction is a hub
 };
 
@@ -100,15 +101,32 @@ int hlo_group_count_nodes(const HloGroup *focus, const bool *open) {
     return count;
 }
 
-// The largest closed group that shows and has at most `room` more members than one. A repeat says
-// more closed than open.
-static const HloGroup *largest_closed(const HloGroup *group, const bool *open, int room) {
+// A repeat says more closed than open, and the parts of a part say little that it does not.
+static bool is_worth_opening(const HloGroup *group, const HloGroup *focus, int nodes) {
+    int after = nodes + group->members.count - 1;
+    if (focus->size <= SMALL_GROUP)
+        return true;
+    if (group->kind == HLO_GROUP_REPEAT)
+        return false;
+    if (nodes < 3 && 2 * group->size > focus->size)
+        return true;
+    bool is_main_work =
+        group->op_class == HLO_CLASS_ALGEBRA || group->op_class == HLO_CLASS_CONTROL;
+    if (is_main_work && 5 * group->size >= focus->size && group->kind != HLO_GROUP_PART)
+        return after <= MOST_OVERVIEW_NODES;
+    return nodes < LEAST_OVERVIEW_NODES &&
+           after <= (is_main_work ? MOST_OVERVIEW_NODES : LEAST_OVERVIEW_NODES + 2);
+}
+
+// The largest that shows under `group`, is closed and is worth opening.
+static const HloGroup *next_to_open(const HloGroup *group, const HloGroup *focus, const bool *open,
+                                    int nodes) {
     const HloGroup *largest = NULL;
     HLO_EACH (member, group->members) {
         const HloGroup *inner = member.group;
         if (inner && open[inner->id])
-            inner = largest_closed(inner, open, room);
-        else if (inner && (inner->kind == HLO_GROUP_REPEAT || inner->members.count - 1 > room))
+            inner = next_to_open(inner, focus, open, nodes);
+        else if (inner && !is_worth_opening(inner, focus, nodes))
             inner = NULL;
         if (inner && (!largest || inner->size > largest->size))
             largest = inner;
@@ -116,27 +134,22 @@ static const HloGroup *largest_closed(const HloGroup *group, const bool *open, i
     return largest;
 }
 
-// Opens what is the only thing to show, whatever its kind.
-static void open_lone_groups(const HloGroup *focus, bool *open) {
-    HLO_EACH (member, focus->members)
-        if (member.group && 2 * member.group->size >= focus->size) {
+// Opens the outermost closed group that is most of its parent, whatever its kind.
+static void open_main_group(const HloGroup *group, bool *open) {
+    HLO_EACH (member, group->members)
+        if (member.group && 2 * member.group->size > group->size) {
             if (open[member.group->id])
-                open_lone_groups(member.group, open);
+                open_main_group(member.group, open);
             open[member.group->id] = true;
         }
 }
 
 void hlo_group_open_overview(const HloGroup *focus, bool *open) {
-    for (;;) {
-        int count = hlo_group_count_nodes(focus, open);
-        int most = count < LEAST_OVERVIEW_NODES / 2 ? 2 * MOST_OVERVIEW_NODES : MOST_OVERVIEW_NODES;
-        const HloGroup *group = largest_closed(focus, open, most - count);
-        if (!group || (count >= LEAST_OVERVIEW_NODES && 5 * group->size < focus->size))
-            break;
+    for (const HloGroup *group;
+         (group = next_to_open(focus, focus, open, hlo_group_count_nodes(focus, open)));)
         open[group->id] = true;
-    }
     if (hlo_group_count_nodes(focus, open) < 3)
-        open_lone_groups(focus, open);
+        open_main_group(focus, open);
 }
 
 // ---- Loose instructions

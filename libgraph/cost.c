@@ -198,9 +198,29 @@ static double count_calls(const HloInstruction *caller, int place, HloCostLoops 
 
 // ---- Bytes
 
+// The operand that says what to write into the first, or NULL.
+static const HloShape *update_shape(const HloInstruction *instruction) {
+    if (instruction->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE)
+        return operand_shape(instruction, 1);
+    return instruction->opcode == HLO_OP_SCATTER ? operand_shape(instruction, 2) : NULL;
+}
+
 static double bytes_written(const HloInstruction *instruction) {
-    bool updates = instruction->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE;
-    return (double)(updates ? operand_shape(instruction, 1) : instruction->shape)->bytes;
+    const HloShape *update = update_shape(instruction);
+    return (double)(update ? update : instruction->shape)->bytes;
+}
+
+// Whether the layouts make up for it, so that nothing moves.
+static bool is_idle_transpose(const HloInstruction *transpose) {
+    HloInts dims = hlo_attr_ints(transpose, HLO_ATTR_DIMENSIONS);
+    const HloShape *input = operand_shape(transpose, 0), *output = transpose->shape;
+    if (transpose->opcode != HLO_OP_TRANSPOSE || dims.count != output->rank ||
+        dims.count != input->rank)
+        return false;
+    for (int i = 0; i < dims.count; i++)
+        if (dims.at[hlo_shape_minor_dim(output, i)] != hlo_shape_minor_dim(input, i))
+            return false;
+    return true;
 }
 
 static double bytes_read(const HloInstruction *user, const HloInstruction *operand) {
@@ -208,8 +228,9 @@ static double bytes_read(const HloInstruction *user, const HloInstruction *opera
     if (is_first && (user->opcode == HLO_OP_SLICE || user->opcode == HLO_OP_DYNAMIC_SLICE ||
                      user->opcode == HLO_OP_GATHER))
         return (double)user->shape->bytes;
-    bool updates = is_first && user->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE;
-    return updates ? 0 : (double)operand->shape->bytes;
+    if (is_first && update_shape(user))
+        return user->opcode == HLO_OP_SCATTER ? bytes_written(user) : 0;
+    return (double)operand->shape->bytes;
 }
 
 static double fusion_bytes(const HloComputation *body) {
@@ -226,7 +247,7 @@ static double fusion_bytes(const HloComputation *body) {
 static double own_bytes(const HloInstruction *instruction) {
     HloOpcode opcode = instruction->opcode;
     if (opcode == HLO_OP_PARAMETER || opcode == HLO_OP_CONSTANT || opcode == HLO_OP_BITCAST ||
-        hlo_opcode_class(opcode) == HLO_CLASS_PLUMBING || hlo_opcode_runs_steps(opcode))
+        hlo_opcode_class(opcode) == HLO_CLASS_PLUMBING || is_idle_transpose(instruction))
         return 0;
     if (opcode == HLO_OP_FUSION && instruction->called.count == 1)
         return fusion_bytes(instruction->called.at[0]);

@@ -100,24 +100,53 @@ static Value *loop_value(Analysis *analysis, const HloInstruction *loop) {
     return state;
 }
 
+static bool is_update(const HloInstruction *instruction) {
+    return instruction->operands.count > 0 && (instruction->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE ||
+                                               instruction->opcode == HLO_OP_SCATTER);
+}
+
+// By index, whether each element goes only into the same element of the result, so that the result
+// can be written over it. The caller frees the array.
+static bool *find_overwritable(const HloComputation *body) {
+    bool *overwritable = g_new(bool, body->instructions.count);
+    for (int i = body->instructions.count - 1; i >= 0; i--) {
+        const HloInstruction *instruction = body->instructions.at[i];
+        overwritable[i] = true;
+        HLO_EACH (user, instruction->users)
+            overwritable[i] &= overwritable[user->index] && hlo_opcode_is_elementwise(user->opcode);
+    }
+    if (is_update(body->root))
+        overwritable[hlo_operand(body->root, 0)->index] = true;
+    return overwritable;
+}
+
+static bool is_last_user(const HloInstruction *user, const HloInstruction *operand) {
+    enum { MOST_USERS = 16 }; // to search
+    if (operand->users.count > MOST_USERS || operand->opcode == HLO_OP_PARAMETER)
+        return false;
+    HLO_EACH (other, operand->users)
+        if (other->index > user->index)
+            return false;
+    return true;
+}
+
 // The place of the operand that the result may overwrite, or -1.
 static int overwritten_operand(const HloInstruction *instruction) {
-    const HloInstruction *work = instruction;
-    if (instruction->opcode == HLO_OP_FUSION && instruction->called.count == 1)
-        work = instruction->called.at[0]->root;
-    bool updates = work->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE || work->opcode == HLO_OP_SCATTER;
-    if (!updates && !hlo_opcode_is_elementwise(work->opcode))
+    if (is_update(instruction))
+        return 0;
+    const HloComputation *body =
+        instruction->opcode == HLO_OP_FUSION && instruction->called.count == 1
+            ? instruction->called.at[0]
+            : NULL;
+    if (body ? body->parameters.count != instruction->operands.count
+             : !hlo_opcode_is_elementwise(instruction->opcode))
         return -1;
-    HLO_EACH (operand, work->operands) {
-        bool fits = operand->shape->bytes == instruction->shape->bytes && operand->users.count == 1;
-        if (work == instruction && (fits || updates))
+    g_autofree bool *overwritable = body ? find_overwritable(body) : NULL;
+    HLO_EACH (operand, instruction->operands)
+        if (operand->shape->bytes == instruction->shape->bytes &&
+            is_last_user(instruction, operand) &&
+            (!body || overwritable[body->parameters.at[operand_position]->index]))
             return operand_position;
-        if (operand->opcode == HLO_OP_PARAMETER && (fits || updates) &&
-            operand->parameter_number < instruction->operands.count)
-            return operand->parameter_number;
-        if (updates)
-            break;
-    }
     return -1;
 }
 

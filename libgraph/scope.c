@@ -125,6 +125,8 @@ static int count_repeated(const Segments *scopes, const HloInstruction *caller,
            scopes->at[count].length == outer->at[count].length &&
            memcmp(scopes->at[count].at, outer->at[count].at, outer->at[count].length) == 0)
         count++;
+    if (caller && caller->opcode == HLO_OP_CONDITIONAL)
+        return count + (count < scopes->count && g_str_has_prefix(scopes->at[count].at, "branch_"));
     if (!caller || caller->opcode != HLO_OP_WHILE)
         return count;
     count += count < scopes->count && segment_is(scopes->at[count], "while");

@@ -55,7 +55,7 @@ static char *opcode_detail(const HloInstruction *instruction) {
     case HLO_OP_FUSION: return g_strdup("");
     case HLO_OP_WHILE: {
         int64_t trips = hlo_loop_trip_count(instruction);
-        return trips < 0 ? g_strdup("") : g_strdup_printf(", %" PRId64 " trips", trips);
+        return trips < 0 ? g_strdup("") : g_strdup_printf(" × %" PRId64, trips);
     }
     default:
         return sole == HLO_OP_UNKNOWN ? g_strdup("")
@@ -102,16 +102,17 @@ static char *folded_text(const HloPicture *picture, const HloInstruction *operan
 }
 
 static void add_folded_operands(HloPicture *picture, HloPictureNode *node) {
-    int count = 0;
+    int count = 0, first_line = node->lines.count;
     HLO_EACH (operand, node->instruction->operands) {
-        if (!picture_folds(picture, operand))
-            continue;
-        g_autofree char *text = folded_text(picture, operand);
+        g_autofree char *text =
+            picture_folds(picture, operand) ? folded_text(picture, operand) : NULL;
         if (text && count++ < MOST_FOLDED_LINES)
             add_line(picture, node, picture_text(picture, "#%d = %s", operand_position, text));
     }
-    if (count > MOST_FOLDED_LINES)
-        add_line(picture, node, picture_text(picture, "and %d more", count - MOST_FOLDED_LINES));
+    if (count > MOST_FOLDED_LINES) {
+        node->lines.count = first_line;
+        add_line(picture, node, picture_text(picture, "reads %d parameters and constants", count));
+    }
 }
 
 static void label_instruction(HloPicture *picture, HloPictureNode *node) {

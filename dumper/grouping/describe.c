@@ -102,6 +102,15 @@ static const char *opcode_word(const Census *census, HloOpcode opcode) {
                                                           : hlo_opcode_name(opcode);
 }
 
+// Each step of Adam and its kin is a root, a few divisions and many scalings, all element-wise.
+static bool looks_like_adam(const Census *census) {
+    const float *has = census->opcodes;
+    float roots = has[HLO_OP_SQRT];
+    return roots >= 2 && has[HLO_OP_DIVIDE] >= roots && has[HLO_OP_MULTIPLY] >= 5 * roots &&
+           has[HLO_OP_MULTIPLY] <= 12 * roots && has[HLO_OP_ADD] >= 3 * roots &&
+           has[HLO_OP_DOT] + has[HLO_OP_SLICE] + has[HLO_OP_CONCATENATE] == 0;
+}
+
 // The familiar steps of a model that these opcodes add up to, or else the opcodes themselves.
 static void append_motifs(GString *out, const Census *census) {
     const float *has = census->opcodes;
@@ -116,6 +125,7 @@ static void append_motifs(GString *out, const Census *census) {
         has[HLO_OP_RSQRT] > 0 && has[HLO_OP_REDUCE] > 0 ? "norm" : NULL,
         has[HLO_OP_SINE] > 0 && has[HLO_OP_COSINE] > 0 ? "sin and cos" : NULL,
         has[HLO_OP_WHILE] > 0 ? "loop" : NULL,
+        looks_like_adam(census) ? "Adam-like update" : NULL,
     };
     int words = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(motifs) && words < MOST_WORDS; i++)
@@ -127,13 +137,27 @@ static void append_motifs(GString *out, const Census *census) {
         g_string_append_printf(out, "%s%s", i ? ", " : "", opcode_word(census, chosen[i]));
 }
 
-// The scope or call that makes up most of a group, or NULL.
-static const HloGroup *dominant_member(const HloGroup *group) {
+static const HloGroup *largest_scope(const HloGroup *group, const HloGroup *except) {
+    const HloGroup *largest = NULL;
     HLO_EACH (member, group->members)
-        if (member.group && member.group->kind == HLO_GROUP_SCOPE &&
-            2 * member.group->size > group->size)
-            return member.group;
-    return NULL;
+        if (member.group && member.group->kind == HLO_GROUP_SCOPE && member.group != except &&
+            (!largest || member.group->size > largest->size))
+            largest = member.group;
+    return largest;
+}
+
+// A part that is mostly one or two scopes takes their names.
+static bool append_scopes(GString *out, const HloGroup *part) {
+    const HloGroup *first = largest_scope(part, NULL), *second = largest_scope(part, first);
+    if (!first || 2 * (first->size + (second ? second->size : 0)) <= part->size)
+        return false;
+    if (second && second->number < first->number)
+        g_string_append_printf(out, "%s, %s, …", second->title, first->title);
+    else if (second)
+        g_string_append_printf(out, "%s, %s, …", first->title, second->title);
+    else
+        g_string_append_printf(out, "%s, …", first->title);
+    return true;
 }
 
 // Where a repeat is cut into parts, which of its blocks `group` holds.
@@ -149,7 +173,6 @@ static void count_blocks(const HloGroup *group, int *count) {
 static const char *make_title(const Describer *describer, const HloGroup *group,
                               const Census *census, const Census *block, int first_block) {
     GString *title = g_string_new(NULL);
-    const HloGroup *dominant = dominant_member(group);
     if (group->kind == HLO_GROUP_REPEAT) {
         g_string_printf(title, "%d × ", group->repeats);
         append_motifs(title, block);
@@ -159,9 +182,7 @@ static const char *make_title(const Describer *describer, const HloGroup *group,
         int count = 0;
         count_blocks(group, &count);
         g_string_printf(title, "blocks %d to %d", first_block, first_block + count - 1);
-    } else if (dominant) {
-        g_string_printf(title, "around %s", dominant->title);
-    } else {
+    } else if (!append_scopes(title, group)) {
         append_motifs(title, census);
     }
     return keep(describer, title);

@@ -9,8 +9,7 @@ typedef struct {
     HloMember member;
     uint64_t signature; // the same for members that do the same work
     double weight;      // instructions, with all that they call
-    double place;       // the mean index of its instructions
-    int count;          // of those instructions
+    int place;          // the index of its first instruction
 } Item;
 
 typedef struct {

@@ -10,6 +10,7 @@ enum {
     MOST_PARTS = 10,   // that one stretch is cut into
     LEAST_PART = 3,
     LEAST_LANDMARK_WEIGHT = 48,
+    HEAVY_LEVEL = 400, // in which even a few loose instructions are clutter
 };
 
 // Items from `start` up to the next piece's, as one member.
@@ -153,8 +154,9 @@ static void add_around_landmarks(const Level *level, HloGroup *group, Pieces pie
     HLO_EACH (piece, pieces)
         weight += piece.weight;
     double threshold = MAX(LEAST_LANDMARK_WEIGHT, weight / 16);
+    bool is_cluttered = pieces.count > FEW_MEMBERS || weight >= HEAVY_LEVEL;
     int first = 0;
-    for (int i = 0; i < pieces.count && pieces.count > FEW_MEMBERS; i++)
+    for (int i = 0; i < pieces.count && is_cluttered; i++)
         if (pieces.at[i].weight >= threshold) {
             add_part(level, group, slice(pieces, first, i));
             add_pieces(level, group, slice(pieces, i, i + 1));
@@ -224,8 +226,7 @@ static void arrange_range(const Level *level, HloGroup *group, int low, int high
 }
 
 static int compare_places(const void *a, const void *b) {
-    double x = ((const Item *)a)->place, y = ((const Item *)b)->place;
-    return (x > y) - (x < y);
+    return ((const Item *)a)->place - ((const Item *)b)->place;
 }
 
 void level_arrange(HloGroups *groups, HloGroup *group, GArray *items, int *scratch) {

@@ -104,23 +104,29 @@ static Run align(const Search *search, Run run) {
 static int match_loosely(const Search *search, int model, int period, int edge, int direction) {
     g_autofree int *wanted = g_new0(int, period);
     g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    double weight = 0;
     for (int i = 0; i < period; i++) {
+        weight += search->items[model + i].weight;
         void *key = (void *)&search->items[model + i].signature;
         if (!g_hash_table_contains(counts, key))
             g_hash_table_insert(counts, key, &wanted[i]);
         ++*(int *)g_hash_table_lookup(counts, key);
     }
-    int matched = 0, best_length = 0, best_matched = 0;
+    double matched = 0, score = 0, best_matched = 0, best_score = 0;
+    int best_length = 0;
     for (int length = 1, at = edge; length <= 2 * period && is_free(search, at);
          length++, at += direction) {
         int *left = g_hash_table_lookup(counts, &search->items[at].signature);
-        matched += left && (*left)-- > 0;
-        if (3 * matched - length > 3 * best_matched - best_length) {
+        bool is_wanted = left && (*left)-- > 0;
+        matched += is_wanted ? search->items[at].weight : 0;
+        score += (is_wanted ? 2 : -1) * search->items[at].weight;
+        if (score > best_score) {
+            best_score = score;
             best_matched = matched;
             best_length = length;
         }
     }
-    return 4 * best_matched > 3 * period ? best_length : 0;
+    return 4 * best_matched > 3 * weight ? best_length : 0;
 }
 
 static GArray *grow(const Search *search, Run run) {

@@ -36,6 +36,10 @@ static inline bool box_meets(HloBox a, HloBox b) {
     return a.x <= b.x + b.width && b.x <= a.x + a.width && a.y <= b.y + b.height &&
            b.y <= a.y + a.height;
 }
+static inline bool box_encloses(HloBox box, HloBox inner) {
+    return box.x <= inner.x && inner.x + inner.width <= box.x + box.width && box.y <= inner.y &&
+           inner.y + inner.height <= box.y + box.height;
+}
 static inline bool box_holds(HloBox box, HloPoint point) {
     return box_meets(box, (HloBox){point.x, point.y});
 }

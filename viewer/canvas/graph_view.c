@@ -34,10 +34,9 @@ static void show_subject(HloGraphView *self) {
     if (!self->subject.group && camera->zoom < 0.7 * least_reading_zoom)
         camera_zoom(camera, least_reading_zoom / camera->zoom, camera_to_widget(camera, top));
     HloBox visible = camera_visible(camera, viewport);
-    if (!box_meets(box, visible))
+    if (!box_meets(box, visible) || camera->zoom != before.zoom)
         camera_pin(camera, top, (HloPoint){viewport.width / 2, viewport.height / 3});
-    if (!box_holds(visible, (HloPoint){box.x, box.y}) ||
-        !box_holds(visible, (HloPoint){box.x + box.width, box.y + box.height}))
+    if (!box_encloses(camera_visible(camera, viewport), self->scene->layout->bounds))
         camera_show(camera, box, viewport);
     self->stays_fitted &= camera->zoom == before.zoom && camera->offset.x == before.offset.x &&
                           camera->offset.y == before.offset.y;

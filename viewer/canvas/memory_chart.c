@@ -103,12 +103,14 @@ static void draw_plot(GtkDrawingArea *plot, cairo_t *cr, int width, int height, 
 
 // ---- The list
 
-static void add_cell(GtkWidget *row, const char *text, int characters, const char *style) {
+// Cells have set widths, so that they line up in columns.
+static void add_cell(GtkWidget *row, const char *text, int characters, bool is_dim) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", valid, "xalign", 0.0, "width-chars",
-                                    MIN(characters, 9), "max-width-chars", characters, "hexpand",
-                                    characters > 9, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
-    gtk_widget_add_css_class(label, style);
+                                    characters, "max-width-chars", characters, "hexpand", true,
+                                    "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
+    if (is_dim)
+        gtk_widget_add_css_class(label, "dim-label");
     gtk_box_append(GTK_BOX(row), label);
 }
 
@@ -121,10 +123,10 @@ static GtkWidget *buffer_row(const HloBuffer *buffer) {
                                   : g_strdup(hlo_buffer_kind_name(buffer->kind));
     GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
     gtk_widget_set_margin_start(row, MARGIN);
-    add_cell(row, bytes, 9, "numeric");
-    add_cell(row, buffer->instruction->name, 16, "body");
-    add_cell(row, shape, 16, "dim-label");
-    add_cell(row, origin, 16, "dim-label");
+    add_cell(row, bytes, 8, false);
+    add_cell(row, buffer->instruction->name, 12, false);
+    add_cell(row, shape, 12, true);
+    add_cell(row, origin, 12, true);
     return row;
 }
 

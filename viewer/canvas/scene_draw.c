@@ -248,8 +248,16 @@ static void draw_node(const Pen *pen, int place) {
         if (node->has_unseen_users)
             draw_ellipsis(pen, box.x + 10, whole.y + whole.height + 5);
     }
-    if (text->note && pen->view->zoom >= least_legible_title)
-        draw_note(pen, node, text->note, box);
+}
+
+static void draw_badges(const Pen *pen, int place) {
+    const HloPictureNode *node = &pen->scene->picture->nodes.at[place];
+    PangoLayout *note = pen->scene->nodes[place].note;
+    HloBox box = pen->scene->layout->nodes[place];
+    if (!box_meets(box_grow(box, OVERHANG), pen->view->visible))
+        return;
+    if (note && pen->view->zoom >= least_legible_title)
+        draw_note(pen, node, note, box);
     if (node->marks & HLO_MARK_BREAKPOINT) {
         cairo_arc(pen->cr, box.x, box.y, fmax(6, 3 / pen->view->zoom), 0, 2 * G_PI);
         draw_set_colour(pen->cr, pen->theme->breakpoint);
@@ -284,4 +292,6 @@ void scene_draw(const Scene *scene, cairo_t *cr, const SceneView *view) {
                   view->theme->accent);
     if (spot_exists(view->current))
         draw_current(&pen, scene_box(scene, view->current));
+    for (int i = 0; i < scene->picture->nodes.count; i++)
+        draw_badges(&pen, i);
 }

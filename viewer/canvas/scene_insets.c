@@ -35,8 +35,7 @@ void scene_draw_legend(const Scene *scene, cairo_t *cr, const Theme *theme, HloB
 
 HloBox scene_minimap(const Scene *scene, HloBox visible, HloBox viewport, Camera *camera) {
     HloBox bounds = scene->layout->bounds;
-    if (box_holds(visible, (HloPoint){0, 0}) &&
-        box_holds(visible, (HloPoint){bounds.width, bounds.height}))
+    if (box_encloses(visible, bounds))
         return (HloBox){-1, -1};
     double most = fmin(MOST_MINIMAP, fmin(viewport.width, viewport.height) / 3);
     camera->zoom = most / fmax(fmax(bounds.width, bounds.height), 1);
