@@ -4,8 +4,6 @@
 #include "libgraph/arguments.h"
 #include "libgraph/binding.h"
 #include "libgraph/npy.h"
-
-#include <malloc.h>
 #include <math.h>
 
 void inputs_clear(Inputs *inputs) {
@@ -142,13 +140,6 @@ static HloCustomCalls *load_plugins(char *const *paths, GError **error) {
     return g_steal_pointer(&calls);
 }
 
-// A run frees and allocates large arrays all the time. By default glibc gives each back to the
-// system, and the next one is faulted in afresh.
-static void keep_freed_memory(void) {
-    mallopt(M_MMAP_THRESHOLD, 32 << 20); // the most that it takes
-    mallopt(M_TRIM_THRESHOLD, 1 << 30);
-}
-
 bool inputs_run_options(Inputs *inputs, HloRunOptions *options, GError **error) {
     if (inputs->threads < 0 || inputs->max_steps < 0)
         return hlo_fail(error, HLO_ERROR_INVALID, "--threads and --max-steps cannot be negative");
@@ -158,7 +149,6 @@ bool inputs_run_options(Inputs *inputs, HloRunOptions *options, GError **error) 
     if (inputs->plugins && !inputs->custom_calls &&
         !(inputs->custom_calls = load_plugins(inputs->plugins, error)))
         return false;
-    keep_freed_memory();
     *options = (HloRunOptions){
         .seed = inputs->rng_seed,
         .threads = inputs->threads,

@@ -42,11 +42,13 @@ struct HloRuntime {
                          HloLiteral *const *arguments, GError **error);
     void *engine; // for `apply`
 
-    // Private to threads.h and scratch.h. They start as zero and are made on first use.
+    // Private to threads.h, scratch.h and spares.h. They start as zero and are made on first use.
     HloThreads *threads;
     GPtrArray *scratch;
     int scratch_taken;
+    GPtrArray *spares;
+    int64_t spare_bytes;
 };
 
-// Ends the runtime's threads and frees its scratch memory.
+// Ends the runtime's threads and frees the memory that it keeps.
 void hlo_runtime_clear(HloRuntime *runtime);

@@ -3,6 +3,8 @@
 
 #include "libgraph/hash.h"
 
+#include <sys/single_threaded.h>
+
 static HloLiteral *allocate(HloType type, HloInts dims, size_t trailing_bytes) {
     size_t dims_bytes = dims.count * sizeof(int64_t);
     HloLiteral *literal = g_try_malloc(sizeof *literal + dims_bytes + trailing_bytes);
@@ -106,13 +108,19 @@ HloLiteral *hlo_literal_new_borrowed(HloType type, HloInts dims, void *data) {
     return literal;
 }
 
+// Atomic counting would be a third of the time of a scalar loop.
+static int count_references(HloLiteral *literal, int change) {
+    return __libc_single_threaded ? literal->references += change
+                                  : g_atomic_int_add(&literal->references, change) + change;
+}
+
 HloLiteral *hlo_literal_ref(HloLiteral *literal) {
-    g_atomic_int_inc(&literal->references);
+    count_references(literal, 1);
     return literal;
 }
 
 void hlo_literal_unref(HloLiteral *literal) {
-    if (!literal || !g_atomic_int_dec_and_test(&literal->references))
+    if (!literal || count_references(literal, -1) > 0)
         return;
     HLO_EACH (member, literal->members)
         hlo_literal_unref(member);

@@ -3,10 +3,21 @@
 #include "executor/interpreter/machine.h"
 #include "executor/kernels/kernel.h"
 
-// An instruction at its place in the order of execution.
+// Places in the machine's table of values.
 typedef struct {
-    HloKernel kernel;  // without a function where the machine does the work itself
-    unsigned expiring; // bit i: this is the last use of operand i
+    HloLiteral ***at;
+    int count;
+} Slots;
+
+// An instruction at its place in the order of execution, with all that a step needs at hand.
+typedef struct {
+    HloKernel kernel; // without a function where the machine does the work itself
+    enum { RUNS_KERNEL, IS_PARAMETER, ENTERS } role;
+    HloLiteral **value;
+    Slots operands;
+    Slots expired;     // the operands whose last use this is
+    unsigned expiring; // the same, as a bit for each place
+    bool is_unused;
 } Operation;
 
 // How to run one computation.
@@ -34,6 +45,7 @@ struct HloMachine {
     int *positions; // in its plan
     int *last_uses; // the position after which the value is released
     HloLiteral **values;
+    bool has_dynamic; // a value may then have to be padded on its way into or out of a callee
 
     HloFrame frames[MAX_FRAMES];
     Cursor cursors[MAX_FRAMES];

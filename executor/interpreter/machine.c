@@ -1,14 +1,19 @@
 #include "executor/interpreter/machine-private.h"
 
 #include "executor/admit.h"
+#include "executor/spares.h"
 #include "libgraph/arguments.h"
 
 static Cursor *top(HloMachine *machine) {
     return &machine->cursors[machine->depth - 1];
 }
 
+static Operation *current_operation(HloMachine *machine) {
+    return &top(machine)->plan->at[top(machine)->position];
+}
+
 static const HloInstruction *current_instruction(HloMachine *machine) {
-    return top(machine)->plan->at[top(machine)->position].kernel.instruction;
+    return current_operation(machine)->kernel.instruction;
 }
 
 static HloStep current_step(HloMachine *machine) {
@@ -16,14 +21,26 @@ static HloStep current_step(HloMachine *machine) {
                      machine->depth};
 }
 
-static void release(HloMachine *machine, const HloInstruction *instruction) {
-    g_clear_pointer(&machine->values[instruction->id], hlo_literal_unref);
+static inline void release(HloMachine *machine, HloLiteral **slot) {
+    HloLiteral *value = g_steal_pointer(slot);
+    if (value && value->elements >= HLO_SMALLEST_SPARE)
+        hlo_spares_give(&machine->runtime, value);
+    else
+        hlo_literal_unref(value);
 }
 
-static void release_expired_operands(HloMachine *machine, const HloInstruction *instruction) {
-    HLO_EACH (operand, instruction->operands)
-        if (machine->last_uses[operand->id] == machine->positions[instruction->id])
-            release(machine, operand);
+static inline void release_expired_operands(HloMachine *machine, const Operation *operation) {
+    HLO_EACH (slot, operation->expired)
+        release(machine, slot);
+}
+
+// Takes over `value`, and returns it as a value of `shape`.
+static HloLiteral *conform(HloMachine *machine, HloLiteral *value, const HloShape *shape,
+                           GError **error) {
+    if (!machine->has_dynamic || !value)
+        return value;
+    g_autoptr(HloLiteral) given = value;
+    return hlo_kernel_conform(given, shape, error);
 }
 
 void machine_push_frame(HloMachine *machine, const HloComputation *computation,
@@ -49,7 +66,7 @@ static HloLiteral *leave(HloMachine *machine) {
 static void unwind_to(HloMachine *machine, int depth) {
     for (; machine->depth > depth; machine->depth--) {
         HLO_EACH (instruction, machine->frames[machine->depth - 1].computation->instructions)
-            release(machine, instruction);
+            release(machine, &machine->values[instruction->id]);
         g_clear_pointer(&top(machine)->carried, hlo_literal_unref);
     }
 }
@@ -62,8 +79,8 @@ static int chosen_branch(const HloInstruction *conditional, const HloLiteral *se
     return choice >= 0 && choice < last ? (int)choice : last;
 }
 
-static void begin_call(HloMachine *machine, const HloInstruction *caller,
-                       HloLiteral *const *operands) {
+static void begin_call(HloMachine *machine, const Operation *current, HloLiteral *const *operands) {
+    const HloInstruction *caller = current->kernel.instruction;
     HloComputation *const *called = caller->called.at;
     if (caller->opcode == HLO_OP_WHILE) {
         top(machine)->carried = hlo_literal_ref(operands[0]);
@@ -76,25 +93,32 @@ static void begin_call(HloMachine *machine, const HloInstruction *caller,
             top(machine)->carried = hlo_literal_new_tuple(operands, caller->operands.count);
         enter(machine, called[0], caller, -1, operands);
     }
-    release_expired_operands(machine, caller);
+    release_expired_operands(machine, current);
 }
 
-// Gives the current instruction its value, which it takes over, and moves on.
-static HloVerdict complete(HloMachine *machine, HloLiteral *value, const HloObserver *observer,
-                           GError **error) {
-    HloStep step = current_step(machine);
-    const HloInstruction *instruction = step.instruction;
-    release(machine, instruction);
-    machine->values[instruction->id] = value;
-    release_expired_operands(machine, instruction);
-    HloVerdict verdict = observer && observer->after
-                             ? observer->after(observer->data, &step, value, error)
-                             : HLO_GO_ON;
-    if (machine->last_uses[instruction->id] == top(machine)->position)
-        release(machine, instruction);
+// Gives the current instruction its value, which it takes over, and moves on. NULL is a failure.
+static inline HloVerdict complete(HloMachine *machine, const Operation *current, HloLiteral *value,
+                                  const HloObserver *observer, GError **error) {
+    if (!value)
+        return HLO_ABORT;
+    *current->value = value;
+    release_expired_operands(machine, current);
+    HloVerdict verdict = HLO_GO_ON;
+    if (observer && observer->after) {
+        HloStep step = current_step(machine);
+        verdict = observer->after(observer->data, &step, value, error);
+    }
+    if (current->is_unused)
+        release(machine, current->value);
     top(machine)->position++;
     machine->step_count++;
     return verdict;
+}
+
+static HloVerdict complete_call(HloMachine *machine, HloLiteral *value, const HloObserver *observer,
+                                GError **error) {
+    value = conform(machine, value, current_instruction(machine)->shape, error);
+    return complete(machine, current_operation(machine), value, observer, error);
 }
 
 static HloVerdict continue_loop(HloMachine *machine, HloLiteral *returned,
@@ -111,7 +135,7 @@ static HloVerdict continue_loop(HloMachine *machine, HloLiteral *returned,
     hlo_literal_unref(returned);
     HloLiteral *state = g_steal_pointer(&cursor->carried);
     if (!again)
-        return complete(machine, state, observer, error);
+        return complete_call(machine, state, observer, error);
     enter(machine, called[HLO_WHILE_BODY], ended.caller, ended.iteration, &state);
     hlo_literal_unref(state);
     return HLO_GO_ON;
@@ -139,39 +163,43 @@ static HloVerdict end_call(HloMachine *machine, const HloObserver *observer, GEr
         return continue_loop(machine, returned, observer, error);
     if (caller->opcode == HLO_OP_ASYNC_START)
         returned = pack_async(machine, caller->shape, returned, error);
-    return returned ? complete(machine, returned, observer, error) : HLO_ABORT;
+    return complete_call(machine, returned, observer, error);
+}
+
+// Asks the observer for a value to stand in for the current instruction's.
+static bool announce(HloMachine *machine, const HloObserver *observer, HloLiteral **substitute,
+                     GError **error) {
+    HloStep step = current_step(machine);
+    if (!observer->before(observer->data, &step, top(machine)->plan->operands, substitute, error))
+        return false;
+    if (!*substitute || hlo_literal_fits(*substitute, step.instruction->shape))
+        return true;
+    release(machine, substitute);
+    return hlo_instruction_fail(step.instruction, error, HLO_ERROR_INVALID,
+                                "the value given for it has another shape");
 }
 
 static HloVerdict begin_instruction(HloMachine *machine, const HloObserver *observer,
                                     GError **error) {
-    Plan *plan = top(machine)->plan;
-    Operation *operation = &plan->at[top(machine)->position];
-    const HloInstruction *instruction = operation->kernel.instruction;
-    for (int i = 0; i < instruction->operands.count; i++)
-        plan->operands[i] = machine->values[hlo_operand(instruction, i)->id];
-
-    HloLiteral *value = NULL;
-    if (observer && observer->before) {
-        HloStep step = current_step(machine);
-        if (!observer->before(observer->data, &step, plan->operands, &value, error))
-            return HLO_ABORT;
-    }
-    if (value && !hlo_literal_fits(value, instruction->shape)) {
-        hlo_literal_unref(value);
-        hlo_instruction_fail(instruction, error, HLO_ERROR_INVALID,
-                             "the value given for it has another shape");
+    Operation *current = current_operation(machine);
+    HloLiteral **operands = top(machine)->plan->operands, *value = NULL;
+    for (int i = 0; i < current->operands.count; i++)
+        operands[i] = *current->operands.at[i];
+    if (observer && observer->before && !announce(machine, observer, &value, error))
         return HLO_ABORT;
-    }
-    if (!value && hlo_machine_enters(instruction)) {
-        begin_call(machine, instruction, plan->operands);
+    if (value) {
+        release(machine, current->value); // a parameter's own
+    } else if (current->role == RUNS_KERNEL) {
+        value = hlo_kernel_execute(&current->kernel, &machine->runtime, operands, current->expiring,
+                                   error);
+    } else if (current->role == IS_PARAMETER) {
+        value = conform(machine, g_steal_pointer(current->value),
+                        current->kernel.instruction->shape, error);
+    } else {
+        begin_call(machine, current, operands);
         return HLO_GO_ON;
     }
-    if (!value)
-        value = instruction->opcode == HLO_OP_PARAMETER
-                    ? g_steal_pointer(&machine->values[instruction->id])
-                    : hlo_kernel_execute(&operation->kernel, &machine->runtime, plan->operands,
-                                         operation->expiring, error);
-    return value ? complete(machine, value, observer, error) : HLO_ABORT;
+    return complete(machine, current, value, observer, error);
 }
 
 static bool may_go_on(HloMachine *machine, GError **error) {
@@ -233,7 +261,7 @@ HloMachine *hlo_machine_new(const HloModule *module, const HloRunOptions *option
 
 void machine_reset(HloMachine *machine) {
     unwind_to(machine, 0);
-    g_clear_pointer(&machine->result, hlo_literal_unref);
+    hlo_spares_give(&machine->runtime, g_steal_pointer(&machine->result));
     machine->runtime.state = (HloRunState){0};
     machine->step_count = 0;
 }
@@ -279,7 +307,7 @@ const HloRunOptions *hlo_machine_options(const HloMachine *machine) {
 }
 
 HloLiteral *hlo_machine_evaluate(HloMachine *machine, HloLiteral *const *operands, GError **error) {
-    HloKernel *kernel = &top(machine)->plan->at[top(machine)->position].kernel;
+    HloKernel *kernel = &current_operation(machine)->kernel;
     return hlo_kernel_execute(kernel, &machine->runtime, operands, 0, error);
 }
 

@@ -34,6 +34,38 @@ static HloLiteral *refuse_unsupplied(HloKernel *kernel, HloRuntime *runtime,
     return NULL;
 }
 
+static void link_operation(HloMachine *machine, Operation *operation) {
+    const HloInstruction *instruction = operation->kernel.instruction;
+    int position = machine->positions[instruction->id], count = instruction->operands.count;
+    operation->value = &machine->values[instruction->id];
+    operation->is_unused = machine->last_uses[instruction->id] == position;
+    operation->operands = (Slots){HLO_NEW(machine->arena, HloLiteral **, 2 * count), count};
+    operation->expired.at = operation->operands.at + count;
+    for (int i = 0; i < count; i++) {
+        int id = hlo_operand(instruction, i)->id;
+        operation->operands.at[i] = &machine->values[id];
+        if (machine->last_uses[id] == position) {
+            operation->expired.at[operation->expired.count++] = &machine->values[id];
+            operation->expiring |= i < 32 ? 1U << i : 0;
+        }
+    }
+    machine->has_dynamic |= instruction->shape->has_dynamic;
+}
+
+static bool choose_role(HloMachine *machine, Operation *operation, GError **error) {
+    const HloInstruction *instruction = operation->kernel.instruction;
+    const HloRunOptions *options = &machine->runtime.options;
+    if (instruction->opcode == HLO_OP_PARAMETER)
+        operation->role = IS_PARAMETER;
+    else if (hlo_machine_enters(instruction))
+        operation->role = ENTERS;
+    else if (options->supplied && options->supplied[instruction->id])
+        operation->kernel.make = refuse_unsupplied;
+    else
+        return hlo_kernel_select(&operation->kernel, instruction, options, error);
+    return true;
+}
+
 static bool make_plan(HloMachine *machine, const HloComputation *computation, GError **error) {
     Plan *plan = &machine->plans[computation->id];
     plan->at = HLO_NEW(machine->arena, Operation, computation->instructions.count);
@@ -47,17 +79,8 @@ static bool make_plan(HloMachine *machine, const HloComputation *computation, GE
     plan->operands = HLO_NEW(machine->arena, HloLiteral *, most_operands);
 
     for (int position = 0; position < plan->count; position++) {
-        Operation *operation = &plan->at[position];
-        const HloInstruction *instruction = operation->kernel.instruction;
-        for (int i = 0; i < MIN(instruction->operands.count, 32); i++)
-            operation->expiring |=
-                (unsigned)(machine->last_uses[hlo_operand(instruction, i)->id] == position) << i;
-        const bool *supplied = machine->runtime.options.supplied;
-        if (supplied && supplied[instruction->id])
-            operation->kernel.make = refuse_unsupplied;
-        else if (instruction->opcode != HLO_OP_PARAMETER && !hlo_machine_enters(instruction) &&
-                 !hlo_kernel_select(&operation->kernel, instruction, &machine->runtime.options,
-                                    error))
+        link_operation(machine, &plan->at[position]);
+        if (!choose_role(machine, &plan->at[position], error))
             return false;
     }
     return true;

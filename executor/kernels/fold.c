@@ -4,40 +4,62 @@
 
 #include <math.h>
 
-enum { WAYS = 32 }; // independent accumulators in a row, enough to fill the vector units
+enum { WAYS = 32 }; // independent sums in a row, enough to fill the vector units
 
-static inline double add(double a, double b) {
-    return a + b;
+static inline double sum_in_ways(const float *row, int64_t rounds) {
+    double ways[WAYS];
+    for (int w = 0; w < WAYS; w++)
+        ways[w] = row[w];
+    for (int64_t i = 1; i < rounds; i++)
+#pragma GCC unroll 4
+        for (int w = 0; w < WAYS; w++)
+            ways[w] += row[i * WAYS + w];
+    for (int w = 0; w < WAYS / 4; w++)
+        ways[w] = (ways[w] + ways[w + 8]) + (ways[w + 16] + ways[w + 24]);
+    return ((ways[0] + ways[1]) + (ways[2] + ways[3])) +
+           ((ways[4] + ways[5]) + (ways[6] + ways[7]));
 }
 
-#define ROW_FOLD(name, Accumulator, identity, combine)                                             \
-    HLO_VECTORIZED static void name(double *totals, const float *rows, int64_t row_count,          \
-                                    int64_t length) {                                              \
-        for (int64_t r = 0; r < row_count; r++, rows += length) {                                  \
-            Accumulator total = identity;                                                          \
-            int64_t i = 0;                                                                         \
-            if (length >= WAYS) {                                                                  \
-                Accumulator ways[WAYS];                                                            \
-                for (int w = 0; w < WAYS; w++)                                                     \
-                    ways[w] = rows[w];                                                             \
-                for (i = WAYS; i + WAYS <= length; i += WAYS)                                      \
-                    for (int w = 0; w < WAYS; w++)                                                 \
-                        ways[w] = combine(ways[w], rows[i + w]);                                   \
-                _Pragma("GCC unroll 5") for (int half = WAYS / 2; half > 0; half /= 2) {           \
-                    for (int w = 0; w < half; w++)                                                 \
-                        ways[w] = combine(ways[w], ways[w + half]);                                \
-                }                                                                                  \
-                total = ways[0];                                                                   \
-            }                                                                                      \
-            for (; i < length; i++)                                                                \
-                total = combine(total, rows[i]);                                                   \
-            totals[r] = total;                                                                     \
-        }                                                                                          \
+HLO_VECTORIZED static void sum_rows(double *totals, const float *rows, int64_t row_count,
+                                    int64_t length) {
+    for (int64_t r = 0; r < row_count; r++, rows += length) {
+        double total = length >= WAYS ? sum_in_ways(rows, length / WAYS) : -0.0;
+        for (int64_t i = length / WAYS * WAYS; i < length; i++)
+            total += rows[i];
+        totals[r] = total;
     }
+}
 
-ROW_FOLD(sum_rows, double, -0.0, add)
-ROW_FOLD(maximum_of_rows, float, -INFINITY, hlo_float_maximum)
-ROW_FOLD(minimum_of_rows, float, INFINITY, hlo_float_minimum)
+// Ranks vectorize where floats would not. A NaN of either sign is at one end of them.
+HLO_VECTORIZED static void find_extremes(float *least, float *most, const float *row,
+                                         int64_t length) {
+    int32_t lowest = INT32_MAX, highest = INT32_MIN;
+    for (int64_t i = 0; i < length; i++) {
+        int32_t rank = hlo_f32_rank((int32_t)hlo_f32_bits(row[i]));
+        lowest = MIN(lowest, rank);
+        highest = MAX(highest, rank);
+    }
+    *least = hlo_f32_from_bits(hlo_f32_rank(lowest));
+    *most = hlo_f32_from_bits(hlo_f32_rank(highest));
+    if (isnan(*least) || isnan(*most))
+        *least = *most = NAN;
+}
+
+static void maximum_of_rows(double *totals, const float *rows, int64_t row_count, int64_t length) {
+    for (int64_t r = 0; r < row_count; r++) {
+        float least, most;
+        find_extremes(&least, &most, rows + r * length, length);
+        totals[r] = most;
+    }
+}
+
+static void minimum_of_rows(double *totals, const float *rows, int64_t row_count, int64_t length) {
+    for (int64_t r = 0; r < row_count; r++) {
+        float least, most;
+        find_extremes(&least, &most, rows + r * length, length);
+        totals[r] = least;
+    }
+}
 
 bool hlo_fold_init(HloFold *fold, HloOpcode opcode, HloType type) {
     if (!hlo_opcodes[opcode].commutes || opcode == HLO_OP_MULHI)

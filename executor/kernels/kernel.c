@@ -1,5 +1,6 @@
 #include "executor/kernels/dynamic/dynamic-private.h"
 #include "executor/kernels/families-private.h"
+#include "executor/spares.h"
 
 static HloSelectFunc *family_of(HloOpcode opcode) {
     switch (opcode) {
@@ -79,12 +80,14 @@ void hlo_kernel_clear(HloKernel *kernel) {
         kernel->free_state(g_steal_pointer(&kernel->state));
 }
 
-static HloLiteral *allocate(const HloShape *shape, GError **error) {
+static HloLiteral *allocate(HloRuntime *runtime, const HloShape *shape, GError **error) {
+    if (shape->elements >= HLO_SMALLEST_SPARE)
+        return hlo_spares_take(runtime, shape->type, hlo_shape_dims(shape), error);
     if (shape->type != HLO_TUPLE)
         return hlo_literal_try_new(shape->type, hlo_shape_dims(shape), error);
     g_autoptr(HloLiteral) tuple = hlo_literal_new_tuple(NULL, shape->members.count);
     for (int i = 0; i < shape->members.count; i++)
-        if (!(tuple->members.at[i] = allocate(shape->members.at[i], error)))
+        if (!(tuple->members.at[i] = allocate(runtime, shape->members.at[i], error)))
             return NULL;
     return g_steal_pointer(&tuple);
 }
@@ -110,7 +113,7 @@ HloLiteral *hlo_kernel_execute(HloKernel *kernel, HloRuntime *runtime, HloLitera
     for (unsigned places = kernel->overwrites & expiring; places && !result; places &= places - 1)
         if (can_become_result(kernel, operands, __builtin_ctz(places)))
             result = hlo_literal_ref(operands[__builtin_ctz(places)]);
-    if (!result && !(result = allocate(kernel->instruction->shape, error)))
+    if (!result && !(result = allocate(runtime, kernel->instruction->shape, error)))
         return NULL;
     return kernel->fill(kernel, runtime, operands, result, error) ? g_steal_pointer(&result) : NULL;
 }

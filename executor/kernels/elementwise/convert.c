@@ -1,6 +1,6 @@
 // Conversion between any two types, in up to three hops: the source widens to its working type,
 // that becomes the target's working type, and that narrows to the target.
-#include "executor/kernels/elementwise/loops-private.h"
+#include "executor/kernels/elementwise/float-private.h"
 
 #include <complex.h>
 #include <math.h>
@@ -12,11 +12,6 @@ HloType hlo_working_type(HloType type) {
 }
 
 // ---- Narrow types
-
-static inline uint32_t f32_to_bf16(float value) {
-    uint32_t bits = hlo_f32_bits(value);
-    return (value != value ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-}
 
 static inline float f16_to_f32(uint32_t code) {
     uint32_t magnitude = code & 0x7fff, normal = (magnitude << 13) + ((127 - 15) << 23);
@@ -41,14 +36,14 @@ HLO_VECTOR_LOOP(widen_u8, uint8_t, uint32_t, a)
 HLO_VECTOR_LOOP(widen_s16, int16_t, int32_t, a)
 HLO_VECTOR_LOOP(widen_u16, uint16_t, uint32_t, a)
 HLO_VECTOR_LOOP(widen_f16, uint16_t, float, f16_to_f32(a))
-HLO_VECTOR_LOOP(widen_bf16, uint16_t, uint32_t, (uint32_t)a << 16)
+HLO_VECTOR_LOOP(widen_bf16, uint16_t, float, hlo_bf16_to_f32(a))
 
 HLO_VECTOR_LOOP(narrow_s8, uint32_t, int8_t,
                 (int32_t)(a << (32 - format.bits)) >> (32 - format.bits))
 HLO_VECTOR_LOOP(narrow_u8, uint32_t, uint8_t, a << (32 - format.bits) >> (32 - format.bits))
 HLO_VECTOR_LOOP(narrow_16, uint32_t, uint16_t, a)
 HLO_VECTOR_LOOP(narrow_f16, float, uint16_t, f32_to_f16(a))
-HLO_VECTOR_LOOP(narrow_bf16, float, uint16_t, f32_to_bf16(a))
+HLO_VECTOR_LOOP(narrow_bf16, float, uint16_t, hlo_f32_to_bf16(a))
 
 static HloLoop *widener(HloType type) {
     bool is_signed = hlo_type_is_signed(type);
@@ -140,33 +135,43 @@ static bool needs_general_route(HloType to, HloType from) {
                                  hlo_type_real_part(from) == HLO_F64);
 }
 
-static void widen(HloType type, void *to, const void *from, int64_t count) {
-    if (!is_byte_float(type)) {
-        widener(type)(to, (const void *[]){from, from, from}, count, (HloLoopFormat){0});
-        return;
+// Decoding is slow enough that a long array is better looked up.
+static void widen_byte_floats(HloType type, float *to, const uint8_t *from, int64_t count) {
+    float table[256];
+    bool known[256] = {false};
+    for (int64_t i = 0; i < count; i++) {
+        if (!known[from[i]])
+            table[from[i]] = (float)hlo_minifloat_decode(type, from[i]);
+        known[from[i]] = true;
+        to[i] = table[from[i]];
     }
-    for (int64_t i = 0; i < count; i++)
-        ((float *)to)[i] = (float)hlo_element_get_double(type, from, i);
 }
 
-static void convert_block(HloType to_type, void *to, HloType from_type, const void *from,
-                          int64_t count) {
+static void run_hop(HloLoop *loop, void *to, const void *from, int64_t count, HloType to_type) {
+    loop(to, (const void *[]){from, from, from}, count, (HloLoopFormat){hlo_types[to_type].bits});
+}
+
+// The count is at most a block's, unless there is only one hop.
+static void run_hops(HloType to_type, void *to, HloType from_type, const void *from,
+                     int64_t count) {
     HloBlock widened, cast;
-    HloLoopFormat format = {.bits = hlo_types[to_type].bits};
     HloType source = hlo_working_type(from_type);
     HloType target = to_type == HLO_PRED ? HLO_PRED : hlo_working_type(to_type);
     if (source != from_type) {
         void *into = source == to_type ? to : widened.bytes;
-        widen(from_type, into, from, count);
+        if (is_byte_float(from_type))
+            widen_byte_floats(from_type, into, from, count);
+        else
+            run_hop(widener(from_type), into, from, count, to_type);
         from = into;
     }
     if (source != target) {
         void *into = target == to_type ? to : cast.bytes;
-        caster(target, source)(into, (const void *[]){from, from, from}, count, format);
+        run_hop(caster(target, source), into, from, count, to_type);
         from = into;
     }
     if (target != to_type)
-        narrower(to_type)(to, (const void *[]){from, from, from}, count, format);
+        run_hop(narrower(to_type), to, from, count, to_type);
 }
 
 static void convert_range(void *data, int64_t begin, int64_t end, int worker) {
@@ -180,9 +185,12 @@ static void convert_range(void *data, int64_t begin, int64_t end, int worker) {
             hlo_element_set_double(to_type, job->to, i,
                                    hlo_element_get_double(from_type, job->from, i));
     } else {
-        for (int64_t i = begin; i < end; i += HLO_BLOCK)
-            convert_block(to_type, job->to + i * to_bytes, from_type, job->from + i * from_bytes,
-                          MIN(HLO_BLOCK, end - i));
+        bool is_one_hop =
+            hlo_working_type(from_type) == to_type || hlo_working_type(to_type) == from_type;
+        int64_t step = is_one_hop ? end - begin : HLO_BLOCK;
+        for (int64_t i = begin; i < end; i += step)
+            run_hops(to_type, job->to + i * to_bytes, from_type, job->from + i * from_bytes,
+                     MIN(step, end - i));
     }
 }
 

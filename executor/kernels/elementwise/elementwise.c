@@ -47,8 +47,6 @@ static bool fill(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *oper
 
 bool hlo_select_elementwise(HloKernel *kernel, const HloRunOptions *options, GError **error) {
     const HloInstruction *instruction = kernel->instruction;
-    if (instruction->opcode == HLO_OP_SELECT && instruction->shape->type == HLO_TUPLE)
-        return hlo_select_plumbing(kernel, options, error);
     HloElementwise operation;
     if (!hlo_elementwise_init(&operation, instruction))
         return hlo_instruction_fail(

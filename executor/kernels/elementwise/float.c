@@ -3,15 +3,29 @@
 
 #include <math.h>
 
+// A NaN wins, and -0 is below 0.
+#define EXTREME(name, Type, type, beats, merged_with)                                              \
+    static inline Type name(Type a, Type b) {                                                      \
+        Type tied = hlo_##type##_from_bits(hlo_##type##_bits(a) merged_with hlo_##type##_bits(b)); \
+        Type best = a beats b ? a : b;                                                             \
+        best = a == b ? tied : best;                                                               \
+        return a != a ? a : best;                                                                  \
+    }
+
+EXTREME(float_maximum, float, f32, >, &)
+EXTREME(float_minimum, float, f32, <, |)
+EXTREME(double_maximum, double, f64, >, &)
+EXTREME(double_minimum, double, f64, <, |)
+
 // `f` is the suffix of the C library's functions for T.
 #define ARITHMETIC(X, T, f)                                                                        \
     X(VECTOR, T, T, ADD, a + b)                                                                    \
     X(VECTOR, T, T, SUBTRACT, a - b)                                                               \
     X(VECTOR, T, T, MULTIPLY, (a * b))                                                             \
     X(VECTOR, T, T, DIVIDE, a / b)                                                                 \
-    X(VECTOR, T, T, MAXIMUM, hlo_##T##_maximum(a, b))                                              \
-    X(VECTOR, T, T, MINIMUM, hlo_##T##_minimum(a, b))                                              \
-    X(VECTOR, T, T, CLAMP, hlo_##T##_minimum(hlo_##T##_maximum(a, b), c))                          \
+    X(VECTOR, T, T, MAXIMUM, T##_maximum(a, b))                                                    \
+    X(VECTOR, T, T, MINIMUM, T##_minimum(a, b))                                                    \
+    X(VECTOR, T, T, CLAMP, T##_minimum(T##_maximum(a, b), c))                                      \
     X(VECTOR, T, T, NEGATE, -a)                                                                    \
     X(VECTOR, T, T, ABS, fabs##f(a))                                                               \
     X(VECTOR, T, T, SIGN, fabs##f(a) > 0 ? copysign##f(1, a) : a)                                  \
@@ -61,6 +75,13 @@ ARITHMETIC(DEFINE, float, f)
 ARITHMETIC(DEFINE, double, )
 FUNCTIONS(DEFINE)
 
+// bf16 is common enough for its arithmetic to skip the separate conversions.
+#define IN_F32(operator) hlo_f32_to_bf16(hlo_bf16_to_f32(a) operator hlo_bf16_to_f32(b))
+HLO_VECTOR_LOOP(bf16_add, uint16_t, uint16_t, IN_F32(+))
+HLO_VECTOR_LOOP(bf16_subtract, uint16_t, uint16_t, IN_F32(-))
+HLO_VECTOR_LOOP(bf16_multiply, uint16_t, uint16_t, IN_F32(*))
+HLO_VECTOR_LOOP(bf16_divide, uint16_t, uint16_t, IN_F32(/))
+
 // Rounds away from zero with the probability of the fraction. The second operand is random bits.
 // The result is a whole number, which saturates as it is converted.
 static void round_stochastically(void *out, const void *const *in, int64_t count,
@@ -74,26 +95,27 @@ static void round_stochastically(void *out, const void *const *in, int64_t count
     }
 }
 
+static HloLoop *const bf16_loops[HLO_OPCODE_COUNT] = {
+    [HLO_OP_ADD] = bf16_add,
+    [HLO_OP_SUBTRACT] = bf16_subtract,
+    [HLO_OP_MULTIPLY] = bf16_multiply,
+    [HLO_OP_DIVIDE] = bf16_divide,
+};
 static HloLoop *const f32_loops[HLO_OPCODE_COUNT] = {ARITHMETIC(ROW, float, f)};
 static HloLoop *const f64_loops[HLO_OPCODE_COUNT] = {
     [HLO_OP_STOCHASTIC_CONVERT] = round_stochastically, ARITHMETIC(ROW, double, ) FUNCTIONS(ROW)};
 
 HloLoop *hlo_float_loop(HloOpcode opcode, HloType type) {
-    if (type == HLO_F32)
-        return f32_loops[opcode] ? f32_loops[opcode] : hlo_f32_math_loop(opcode);
-    return type == HLO_F64 ? f64_loops[opcode] : NULL;
+    switch (type) {
+    case HLO_BF16: return bf16_loops[opcode];
+    case HLO_F32: return f32_loops[opcode] ? f32_loops[opcode] : hlo_f32_math_loop(opcode);
+    case HLO_F64: return f64_loops[opcode];
+    default: return NULL;
+    }
 }
 
-// As integers, these run from -NaN through -0 and 0 to NaN.
-static inline int32_t f32_rank(int32_t bits) {
-    return bits < 0 ? bits ^ INT32_MAX : bits;
-}
-static inline int64_t f64_rank(int64_t bits) {
-    return bits < 0 ? bits ^ INT64_MAX : bits;
-}
-
-#define F32_RANK(value) f32_rank((int32_t)hlo_f32_bits(value))
-#define F64_RANK(value) f64_rank((int64_t)hlo_f64_bits(value))
+#define F32_RANK(value) hlo_f32_rank((int32_t)hlo_f32_bits(value))
+#define F64_RANK(value) hlo_f64_rank((int64_t)hlo_f64_bits(value))
 
 HLO_COMPARISON_LOOPS(compare_f32, float, )
 HLO_COMPARISON_LOOPS(compare_f64, double, )

@@ -82,15 +82,12 @@ bool hlo_elementwise_init(HloElementwise *operation, const HloInstruction *instr
     for (int i = 0; i < instruction->operands.count; i++)
         types[i] = hlo_operand(instruction, i)->shape->type;
     begin(operation, types, instruction->operands.count, result);
-    if (!hlo_type_is_array(result))
-        return false;
     switch (instruction->opcode) {
     case HLO_OP_CONVERT: return true;
     case HLO_OP_COMPARE: choose_comparison(operation, instruction); break;
     case HLO_OP_REDUCE_PRECISION: choose_reduce_precision(operation, instruction); break;
     case HLO_OP_SELECT:
         operation->loop = hlo_bitwise_loop(HLO_OP_SELECT, hlo_type_bytes(result));
-        operation->operands[1].working = operation->operands[2].working = result;
         break;
     case HLO_OP_COMPLEX:
         operation->loop = hlo_c128_loop(HLO_OP_COMPLEX);
