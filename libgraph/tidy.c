@@ -1,5 +1,5 @@
 // Restores the order and the numbering that ir.h promises.
-#include "libgraph/ir.h"
+#include "libgraph/tidy-private.h"
 
 // The `n`th thing that `node` must follow, or -1 after the last. Nodes are numbered from 0.
 typedef int NeedFunc(const void *graph, int node, int n);
@@ -72,7 +72,7 @@ static bool sort_instructions(HloComputation *computation, GError **error) {
     return true;
 }
 
-static bool list_parameters(HloComputation *computation, GError **error) {
+bool computation_list_parameters(HloComputation *computation, GError **error) {
     HloInstructionList *parameters = &computation->parameters;
     parameters->count = 0;
     HLO_EACH (instruction, computation->instructions)
@@ -169,7 +169,8 @@ bool hlo_module_tidy(HloModule *module, GError **error) {
         if (!computation->root)
             return hlo_fail(error, HLO_ERROR_INVALID, "computation %s has no root",
                             computation->name);
-        if (!sort_instructions(computation, error) || !list_parameters(computation, error))
+        if (!sort_instructions(computation, error) ||
+            !computation_list_parameters(computation, error))
             return false;
     }
     return sort_computations(module, error) && number_and_link(module, error);

@@ -1,5 +1,6 @@
 #include "libgraph/text/parser-private.h"
 
+#include "libgraph/tidy-private.h"
 #include "libgraph/upgrade-private.h"
 
 // Reads instructions up to `closer`. Without a ROOT, the last is the root.
@@ -13,7 +14,7 @@ static bool parse_instructions(Parser *p, HloComputation *computation, char clos
     } while (scan_peek(&p->scan) != closer);
     if (!computation->root)
         computation->root = last;
-    return true;
+    return computation_list_parameters(computation, p->scan.error);
 }
 
 // body := '{' instruction { instruction } '}'
