@@ -31,17 +31,18 @@ static void window_from_proto(HloInstruction *instruction, const Xla__Window *wi
     hlo_attr_set_window(instruction, (HloWindow){dims, (int)window->n_dimensions});
 }
 
-// Copies `spatial` to `places`. False unless the three name each of `count + 2` dimensions once.
-static bool take_labels(int64_t first, int64_t second, HloInts spatial, int64_t count,
+// Copies `spatial`, of `count` dimensions, to `places`. False unless all the dimensions differ and
+// are below `rank`.
+static bool take_labels(int64_t first, int64_t second, HloInts spatial, int64_t count, int64_t rank,
                         int64_t *places) {
     if (spatial.count != count || count > HLO_MAX_SPATIAL_DIMS)
         return false;
+    int named = 0;
+    for (int d = 0; d < rank; d++)
+        named += d == first || d == second || hlo_ints_find(spatial, d) >= 0;
     for (int d = 0; d < count; d++)
         places[d] = spatial.at[d];
-    for (int d = 0; d < count + 2; d++)
-        if (d != first && d != second && hlo_ints_find(spatial, d) < 0)
-            return false;
-    return true;
+    return named == count + 2;
 }
 
 static bool labels_from_proto(HloInstruction *instruction,
@@ -55,12 +56,15 @@ static bool labels_from_proto(HloInstruction *instruction,
         .output_feature = from->output_feature_dimension,
         .spatial_count = (int64_t)from->n_input_spatial_dimensions,
     };
+    // A custom call's arrays may have dimensions that play no part.
+    int64_t rank = instruction->opcode == HLO_OP_CUSTOM_CALL ? HLO_MAX_RANK : l.spatial_count + 2;
     if (!take_labels(l.input_batch, l.input_feature, INTS_OF(from, input_spatial_dimensions),
-                     l.spatial_count, l.input_spatial) ||
+                     l.spatial_count, rank, l.input_spatial) ||
         !take_labels(l.kernel_input_feature, l.kernel_output_feature,
-                     INTS_OF(from, kernel_spatial_dimensions), l.spatial_count, l.kernel_spatial) ||
+                     INTS_OF(from, kernel_spatial_dimensions), l.spatial_count, rank,
+                     l.kernel_spatial) ||
         !take_labels(l.output_batch, l.output_feature, INTS_OF(from, output_spatial_dimensions),
-                     l.spatial_count, l.output_spatial))
+                     l.spatial_count, rank, l.output_spatial))
         return hlo_instruction_fail(instruction, error, HLO_ERROR_INVALID,
                                     "its dimension numbers do not name each dimension once");
     hlo_attr_set_dim_labels(instruction, &l);

@@ -38,7 +38,7 @@ static bool parse_integer(Scanner *s, HloType type, void *data, int64_t index) {
     } else if (negative || !scan_accept_word(s, "false")) {
         if (!scan_int64(s, &value))
             return false;
-        fits = value >= hlo_type_min_integer(type);
+        fits = value >= hlo_type_min_integer(type) || type == HLO_U64; // XLA lets that one wrap
     }
     hlo_element_set_integer(type, data, index, value);
     return fits || scan_fail(s, start, HLO_ERROR_INVALID, "the value does not fit in %s",
@@ -114,7 +114,18 @@ static bool parse_tuple(Parser *p, const HloShape *shape, HloLiteral **literal) 
     return true;
 }
 
-// literal := [ shape ] ( '{...}' | tuple | elements )
+// XLA takes one element for a whole array, and leaves the others undefined. That is as good as
+// elided.
+static bool parse_first_element(Scanner *s, const HloShape *shape, HloLiteral **literal) {
+    g_autoptr(HloLiteral) first = hlo_literal_new(shape->type, HLO_NO_INTS);
+    if (!parse_element(s, first, 0))
+        return false;
+    if (shape->elements == 1)
+        *literal = hlo_literal_new_copy(shape->type, hlo_shape_dims(shape), first->data);
+    return true;
+}
+
+// literal := [ shape ] ( '{...}' | tuple | elements | element )
 bool parse_literal(Parser *p, const HloShape *shape, HloLiteral **literal) {
     Scanner *s = &p->scan;
     *literal = NULL;
@@ -127,6 +138,8 @@ bool parse_literal(Parser *p, const HloShape *shape, HloLiteral **literal) {
     if (!hlo_shape_is_array(shape))
         return scan_fail(s, s->at, HLO_ERROR_INVALID, "a %s has no value",
                          hlo_type_name(shape->type));
+    if (shape->rank > 0 && scan_peek(s) != '{')
+        return parse_first_element(s, shape, literal);
     if (shape->elements > s->end - s->at)
         return scan_fail(s, s->at, HLO_ERROR_INVALID,
                          "the text ends before the %" PRId64 " elements of this value can",

@@ -6,15 +6,16 @@ static const char *past_type_name(const char *at) {
     return at;
 }
 
-bool parser_at_shape(Parser *p) {
-    char next = scan_peek(&p->scan);
-    return next == '(' || (g_ascii_islower(next) && *past_type_name(p->scan.at) == '[');
-}
-
 static const char *past_spaces(const char *at) {
     while (*at == ' ')
         at++;
     return at;
+}
+
+bool parser_at_shape(Parser *p) {
+    char next = scan_peek(&p->scan);
+    return next == '(' ||
+           (g_ascii_islower(next) && *past_spaces(past_type_name(p->scan.at)) == '[');
 }
 
 // Tells a layout from the body or the value that may also follow a shape.

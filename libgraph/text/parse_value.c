@@ -113,12 +113,14 @@ static bool parse_window(Scanner *s, HloInstruction *instruction) {
 }
 
 // One group of labels, such as `b01f`, in which `letters` name the two dimensions that are not
-// spatial.
-static bool parse_label_group(Scanner *s, const char *letters, int64_t *first, int64_t *second,
-                              int64_t *spatial, int64_t *spatial_count) {
-    Span group = {s->at, strspn(s->at, "bfio0123456789")};
-    int64_t count = (int64_t)group.length - 2;
-    bool valid = count >= 0 && count <= HLO_MAX_SPATIAL_DIMS &&
+// spatial. Where `marks` has it, `?` stands for a dimension that plays no part.
+static bool parse_label_group(Scanner *s, const char *marks, const char *letters, int64_t *first,
+                              int64_t *second, int64_t *spatial, int64_t *spatial_count) {
+    Span group = {s->at, strspn(s->at, marks)};
+    int64_t count = -2;
+    for (size_t i = 0; i < group.length; i++)
+        count += group.at[i] != '?';
+    bool valid = group.length <= HLO_MAX_RANK && count >= 0 && count <= HLO_MAX_SPATIAL_DIMS &&
                  (*spatial_count < 0 || count == *spatial_count);
     for (int i = -2; valid && i < count; i++) {
         const char *place = memchr(group.at, i < 0 ? letters[i + 2] : '0' + i, group.length);
@@ -137,14 +139,16 @@ static bool parse_label_group(Scanner *s, const char *letters, int64_t *first, i
 // dim_labels := group '_' group '->' group
 static bool parse_dim_labels(Scanner *s, HloInstruction *instruction) {
     HloDimLabels l = {.spatial_count = -1};
+    const char *marks =
+        instruction->opcode == HLO_OP_CUSTOM_CALL ? "bfio0123456789?" : "bfio0123456789";
     scan_peek(s);
-    if (!parse_label_group(s, "bf", &l.input_batch, &l.input_feature, l.input_spatial,
+    if (!parse_label_group(s, marks, "bf", &l.input_batch, &l.input_feature, l.input_spatial,
                            &l.spatial_count) ||
         !scan_expect(s, '_') ||
-        !parse_label_group(s, "io", &l.kernel_input_feature, &l.kernel_output_feature,
+        !parse_label_group(s, marks, "io", &l.kernel_input_feature, &l.kernel_output_feature,
                            l.kernel_spatial, &l.spatial_count) ||
         !scan_expect(s, '-') || !scan_expect(s, '>') ||
-        !parse_label_group(s, "bf", &l.output_batch, &l.output_feature, l.output_spatial,
+        !parse_label_group(s, marks, "bf", &l.output_batch, &l.output_feature, l.output_spatial,
                            &l.spatial_count))
         return false;
     hlo_attr_set_dim_labels(instruction, &l);

@@ -78,7 +78,10 @@ static void print_window(GString *out, const HloWindowDim *dims, int count) {
 
 static void print_label_group(GString *out, const char *letters, int64_t first, int64_t second,
                               HloInts spatial) {
-    for (int d = 0; d < spatial.count + 2; d++) {
+    int64_t last = MAX(first, second);
+    HLO_EACH (place, spatial)
+        last = MAX(last, place);
+    for (int d = 0; d <= MIN(last, HLO_MAX_RANK); d++) {
         int digit = hlo_ints_find(spatial, d);
         g_string_append_c(out, d == first    ? letters[0]
                                : d == second ? letters[1]

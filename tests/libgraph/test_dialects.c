@@ -60,6 +60,15 @@ static void test_spaces_around_a_layout(void) {
     assert_contains(today("c = s32[1] {0} constant(s32[1] {0})"), "s32[1]{0} constant({0})");
 }
 
+static void test_what_xla_lets_pass(void) {
+    assert_contains(today("c = s32 [1,1] constant(7)"), "s32[1,1] constant({{7}})");
+    assert_contains(today("c = f32[4096,4096] constant(0)"), "constant({...})");
+    assert_contains(today("c = u64[] constant(-1)"), "constant(18446744073709551615)");
+    assert_contains(
+        today("c = f32[] custom-call(), custom_call_target=\"k\", dim_labels=?b0f_0?io->b0f"),
+        "dim_labels=?b0f_0?io->b0f");
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/dialects/dot-without-dimension-numbers", test_dot_without_dimension_numbers);
@@ -70,5 +79,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/dialects/operands-broadcast-only-in-2017",
                     test_operands_broadcast_only_in_2017);
     g_test_add_func("/dialects/spaces-around-a-layout", test_spaces_around_a_layout);
+    g_test_add_func("/dialects/what-xla-lets-pass", test_what_xla_lets_pass);
     return g_test_run();
 }
