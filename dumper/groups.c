@@ -146,7 +146,7 @@ static bool is_series(const GArray *items) {
 
 static Item series_item(Builder *builder, const HloScope *scope, const char *stem, GArray *series) {
     HloGroup *group = group_new(builder->groups, HLO_GROUP_REPEAT, scope->computation);
-    g_autofree char *title = g_strdup_printf("%u × %s", series->len, *stem ? stem : scope->name);
+    g_autofree char *title = g_strdup_printf("%u × %s", series->len, *stem ? stem : scope->label);
     group->title = hlo_arena_strdup(builder->groups->arena, title);
     group->repeats = (int)series->len;
     level_arrange(builder->groups, group, series, builder->scratch);
@@ -191,7 +191,7 @@ static void add_contents(Builder *builder, const HloScope *scope, GArray *items)
 static HloGroup *scope_group(Builder *builder, HloGroupKind kind, const HloScope *scope) {
     HloGroup *group = group_new(builder->groups, kind, scope->computation);
     group->scope = scope;
-    group->title = scope->name;
+    group->title = scope->label;
     return builder->groups->scope_groups[scope->id] = group;
 }
 
@@ -219,7 +219,7 @@ static void add_scope(Builder *builder, const HloScope *scope, GArray *items) {
     } else if (only) {
         builder->groups->scope_groups[scope->id] = only;
         if (only->kind == HLO_GROUP_SCOPE && strcmp(scope->name, "jit(main)") != 0) {
-            g_autofree char *title = g_strjoin("/", scope->name, only->title, NULL);
+            g_autofree char *title = g_strjoin("/", scope->label, only->title, NULL);
             only->title = hlo_arena_strdup(builder->groups->arena, title);
         }
     }

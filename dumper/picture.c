@@ -114,8 +114,10 @@ static bool is_worth_opening(const HloGroup *group, const HloGroup *focus, int n
         group->op_class == HLO_CLASS_ALGEBRA || group->op_class == HLO_CLASS_CONTROL;
     if (is_main_work && 5 * group->size >= focus->size && group->kind != HLO_GROUP_PART)
         return after <= MOST_OVERVIEW_NODES;
-    return nodes < LEAST_OVERVIEW_NODES &&
-           after <= (is_main_work ? MOST_OVERVIEW_NODES : LEAST_OVERVIEW_NODES + 2);
+    if (is_main_work && nodes <= LEAST_OVERVIEW_NODES / 2)
+        return true;
+    return nodes < LEAST_OVERVIEW_NODES && after <= LEAST_OVERVIEW_NODES + 2 &&
+           (is_main_work || nodes > LEAST_OVERVIEW_NODES / 2);
 }
 
 // The largest that shows under `group`, is closed and is worth opening.

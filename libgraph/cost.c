@@ -247,7 +247,8 @@ static double fusion_bytes(const HloComputation *body) {
 static double own_bytes(const HloInstruction *instruction) {
     HloOpcode opcode = instruction->opcode;
     if (opcode == HLO_OP_PARAMETER || opcode == HLO_OP_CONSTANT || opcode == HLO_OP_BITCAST ||
-        hlo_opcode_class(opcode) == HLO_CLASS_PLUMBING || is_idle_transpose(instruction))
+        hlo_opcode_class(opcode) == HLO_CLASS_PLUMBING || is_idle_transpose(instruction) ||
+        hlo_instruction_is_annotation(instruction))
         return 0;
     if (opcode == HLO_OP_FUSION && instruction->called.count == 1)
         return fusion_bytes(instruction->called.at[0]);

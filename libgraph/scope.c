@@ -140,6 +140,7 @@ static HloScope *add_scope(HloScopeTree *tree, HloScope *parent, Member *member,
                            HloScopeKind kind) {
     HloScope *scope = HLO_NEW(tree->arena, HloScope, 1);
     *scope = (HloScope){.name = member->name,
+                        .label = member->name,
                         .kind = kind,
                         .parent = parent,
                         .computation = parent->computation,
@@ -158,15 +159,25 @@ static HloScope *add_named_scope(Builder *builder, HloScope *parent, const char 
     return add_scope(builder->tree, parent, claim_name(builder, parent), kind);
 }
 
+static HloScope *enter_scope(Builder *builder, HloScope *parent, Segment segment) {
+    size_t length = MIN(segment.length, MOST_SEGMENT_BYTES);
+    start_name(builder->name, segment.at, length);
+    const Member *member = find_member(builder->tree, parent, builder->name->str);
+    if (member)
+        return member->scope;
+    HloScope *scope =
+        add_scope(builder->tree, parent, claim_name(builder, parent), HLO_SCOPE_NAMED);
+    if (!segment_is(segment, scope->name)) {
+        g_autofree char *label = g_utf8_make_valid(segment.at, (gssize)length);
+        scope->label = hlo_arena_strdup(builder->tree->arena, label);
+    }
+    return scope;
+}
+
 static HloScope *enter_scopes(Builder *builder, HloScope *scope, const Segments *scopes,
                               int first) {
-    for (int i = first; i < scopes->count && scope->depth < HLO_MAX_NAMED_DEPTH; i++) {
-        start_name(builder->name, scopes->at[i].at, MIN(scopes->at[i].length, MOST_SEGMENT_BYTES));
-        const Member *member = find_member(builder->tree, scope, builder->name->str);
-        scope = member
-                    ? member->scope
-                    : add_scope(builder->tree, scope, claim_name(builder, scope), HLO_SCOPE_NAMED);
-    }
+    for (int i = first; i < scopes->count && scope->depth < HLO_MAX_NAMED_DEPTH; i++)
+        scope = enter_scope(builder, scope, scopes->at[i]);
     return scope;
 }
 
@@ -329,6 +340,18 @@ char *hlo_instruction_path(const HloScopeTree *tree, const HloInstruction *instr
     return g_string_free(g_string_append(path, tree->instruction_names[instruction->id]), false);
 }
 
+static char **split_path(const char *path) {
+    char **segments = g_strsplit(path, "/", -1);
+    for (char **segment = segments; *segment; segment++)
+        if (**segment) {
+            GString *name = g_string_new(NULL);
+            start_name(name, *segment, strlen(*segment));
+            g_free(*segment);
+            *segment = g_string_free(name, false);
+        }
+    return segments;
+}
+
 static const Member *follow(const HloScopeTree *tree, const HloScope *scope, char **segments) {
     const Member *member = NULL;
     for (; *segments; segments++) {
@@ -343,13 +366,13 @@ static const Member *follow(const HloScopeTree *tree, const HloScope *scope, cha
 }
 
 HloInstruction *hlo_scope_tree_find_instruction(const HloScopeTree *tree, const char *path) {
-    g_auto(GStrv) segments = g_strsplit(path, "/", -1);
+    g_auto(GStrv) segments = split_path(path);
     const Member *member = follow(tree, tree->root, segments);
     return member ? member->instruction : NULL;
 }
 
 const HloScope *hlo_scope_tree_find(const HloScopeTree *tree, const char *path) {
-    g_auto(GStrv) segments = g_strsplit(path, "/", -1);
+    g_auto(GStrv) segments = split_path(path);
     const HloScope *found = NULL;
     HLO_EACH (start, tree->scopes) {
         const Member *member = follow(tree, start, segments);

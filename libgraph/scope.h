@@ -36,7 +36,8 @@ typedef struct {
 } HloScopeList;
 
 struct HloScope {
-    const char *name; // the last segment of its path
+    const char *name;  // the last segment of its path
+    const char *label; // the same as the user wrote it, made valid UTF-8
     HloScopeKind kind;
     HloScope *parent;
     HloScopeList children;
@@ -84,5 +85,5 @@ char *hlo_instruction_path(const HloScopeTree *tree, const HloInstruction *instr
 // By whole path. NULL where there is none.
 HloInstruction *hlo_scope_tree_find_instruction(const HloScopeTree *tree, const char *path);
 // By whole path, or else the outermost scope whose path ends in these segments, so that
-// `layer_3/attention` is enough. NULL where there is none.
+// `layer_3/attention` is enough. A label does for a name. NULL where there is none.
 const HloScope *hlo_scope_tree_find(const HloScopeTree *tree, const char *path);

@@ -122,7 +122,7 @@ static void label_instruction(HloPicture *picture, HloPictureNode *node) {
     g_autofree char *value = small_value(instruction);
     node->title = instruction_title(picture, instruction);
     if (scope->kind == HLO_SCOPE_NAMED && !picture->groups->scope_groups[scope->id])
-        add_line(picture, node, picture_text(picture, "%s/%s", scope->name, instruction->name));
+        add_line(picture, node, picture_text(picture, "%s/%s", scope->label, instruction->name));
     else
         add_line(picture, node, picture_text(picture, "%s", instruction->name));
     add_line(picture, node, picture_text(picture, "%s", shape));

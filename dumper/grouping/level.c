@@ -5,9 +5,10 @@
 #include <math.h>
 
 enum {
-    FEW_MEMBERS = 12,  // a level of so few is left alone
+    FEW_MEMBERS = 12,  // among so few, repeats are plain to see
     MOST_MEMBERS = 40, // a level of more is cut
-    MOST_PARTS = 10,   // that one stretch is cut into
+    FEW_SCOPES = 20,
+    MOST_PARTS = 10, // that one stretch is cut into
     LEAST_PART = 3,
     LEAST_LANDMARK_WEIGHT = 48,
     HEAVY_LEVEL = 400, // in which even a few loose instructions are clutter
@@ -148,16 +149,25 @@ static void add_parts(const Level *level, HloGroup *group, Pieces pieces) {
     }
 }
 
-// A landmark is a piece that would be missed if a part hid it.
+// By the user, unlike the scopes of JAX's own small functions.
+static bool is_named(Piece piece) {
+    const HloGroup *group = piece.member.group;
+    return group && group->kind == HLO_GROUP_SCOPE && !g_str_has_prefix(group->title, "jit(");
+}
+
+// A landmark is a piece that would be missed if a part hid it: a heavy one, or one of few scopes.
 static void add_around_landmarks(const Level *level, HloGroup *group, Pieces pieces) {
     double weight = 0;
-    HLO_EACH (piece, pieces)
+    int scopes = 0;
+    HLO_EACH (piece, pieces) {
         weight += piece.weight;
+        scopes += is_named(piece);
+    }
     double threshold = MAX(LEAST_LANDMARK_WEIGHT, weight / 16);
-    bool is_cluttered = pieces.count > FEW_MEMBERS || weight >= HEAVY_LEVEL;
+    bool is_cluttered = pieces.count > MOST_MEMBERS / 2 || weight >= HEAVY_LEVEL;
     int first = 0;
     for (int i = 0; i < pieces.count && is_cluttered; i++)
-        if (pieces.at[i].weight >= threshold) {
+        if (pieces.at[i].weight >= threshold || (scopes <= FEW_SCOPES && is_named(pieces.at[i]))) {
             add_part(level, group, slice(pieces, first, i));
             add_pieces(level, group, slice(pieces, i, i + 1));
             first = i + 1;
