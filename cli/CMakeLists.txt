@@ -4,7 +4,7 @@ hlo_require(jansson jansson)
 hlo_sources(shared_sources .)
 list(FILTER shared_sources EXCLUDE REGEX "/(hloscope|hlo2graphdef)\\.c$")
 add_library(hlo_cli STATIC ${shared_sources})
-target_link_libraries(hlo_cli PUBLIC hlo_tfgraph hlo_dumper hlo_executor PkgConfig::jansson)
+target_link_libraries(hlo_cli PUBLIC hlo_debugger hlo_tfgraph hlo_dumper hlo_executor PkgConfig::jansson)
 
 hlo_sources(command_sources commands)
 add_executable(hloscope hloscope.c ${command_sources})

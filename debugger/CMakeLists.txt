@@ -1,0 +1,3 @@
+hlo_library(debugger
+  FOLDERS . origin
+  PUBLIC hlo_executor)

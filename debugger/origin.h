@@ -39,7 +39,7 @@ struct HloBirth {
     int64_t operand_count;  // of them all
     const char *expression; // "0 / 0", "log(-0.5)"; NULL without operands
     const char *reason;     // "overflow: the largest f16 is 65504"; may be NULL
-    // The select that picked it, where it is a constant, which itself says little. Else NULL.
+    // Of a constant, which itself says little: the first instruction that chose or used it.
     const HloInstruction *chosen_by;
     const HloBirth *effect; // of a cause: the birth whose operand it explains
 };
@@ -63,6 +63,9 @@ typedef struct {
 
 // Everything in it lives until it is freed.
 typedef struct {
+    HloSeek seek;
+    int64_t step;          // where the walk began, or HLO_NO_STEP
+    bool from_result;      // that step is the run's result
     const HloBirth *birth; // the earliest; NULL where the result holds nothing that was sought
     struct {
         const HloBirth **at;
@@ -88,5 +91,9 @@ HloOrigin *hlo_origin_of_result(HloTrace *trace, HloSeek seek, const HloProgress
 // `step` is one of `trace` itself.
 HloOrigin *hlo_origin_of_element(HloTrace *trace, int64_t step, int array, int64_t position,
                                  const HloProgress *progress, GError **error);
+// Appends an account for people to read, with source lines where their files are at hand. `trace`
+// is the one that was asked; `colour` adds a terminal's escapes.
+void hlo_print_origin(GString *out, const HloOrigin *origin, const HloTrace *trace, bool colour);
+
 void hlo_origin_free(HloOrigin *origin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HloOrigin, hlo_origin_free)

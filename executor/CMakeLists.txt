@@ -1,12 +1,14 @@
 hlo_require(fftw fftw3 fftw3f)
+hlo_require(sqlite sqlite3)
 
 hlo_library(executor
   FOLDERS . interpreter kernels kernels/dynamic kernels/elementwise
           kernels/algebra kernels/contraction kernels/custom_call kernels/sort kernels/window
+          trace
   PUBLIC hlo_graph
-  PRIVATE PkgConfig::fftw ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::fftw PkgConfig::sqlite PkgConfig::xxhash ${CMAKE_DL_LIBS})
 
 # The kernels' loops must vectorize. Nothing reads the floating-point exception flags.
-file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.c kernels/*/*.c)
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.c kernels/*/*.c trace/statistics.c)
 set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS
   -fopenmp-simd -fno-trapping-math -ftree-vectorize)

@@ -1,6 +1,6 @@
 #include "cli/inputs.h"
 #include "cli/json.h"
-#include "executor/interpreter/machine.h"
+#include "cli/recording.h"
 #include "libgraph/npy.h"
 
 static Status run(Invocation *call, GError **error) {
@@ -14,6 +14,8 @@ static Status run(Invocation *call, GError **error) {
         {NULL},
     };
     inputs_add_options(&inputs, call);
+    g_auto(Recording) recording = {0};
+    recording_add_options(&recording, call);
     HloRunOptions options;
     if (!command_parse(call, entries, error) || !inputs_run_options(&inputs, &options, error))
         return STATUS_ERROR;
@@ -33,8 +35,7 @@ static Status run(Invocation *call, GError **error) {
     json_auto_t *times = json_array();
     do {
         start = command_seconds();
-        if (!hlo_machine_start(machine, arguments, error) ||
-            !hlo_machine_resume(machine, NULL, error))
+        if (!recording_run(&recording, machine, arguments, call->operands[0], error))
             return STATUS_ERROR;
         json_array_append_new(times, json_real(command_seconds() - start));
     } while (--repeat > 0);

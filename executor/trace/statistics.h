@@ -3,10 +3,15 @@
 
 #include "libgraph/literal.h"
 
+#include <math.h>
+
 typedef struct {
     int64_t elements, nans, infinities, zeros;
     double min, max, mean; // of the finite elements; NaN where there are none
 } HloStatistics;
+
+// Those of no elements.
+#define HLO_NO_STATISTICS ((HloStatistics){.min = NAN, .max = NAN, .mean = NAN})
 
 // Through tuples.
 HloStatistics hlo_statistics_of(const HloLiteral *value);

@@ -1,0 +1,54 @@
+#include "cli/meter.h"
+
+#include "cli/command.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const double first_report_seconds = 0.5, report_seconds = 0.1;
+
+static int interrupted; // a signal handler can reach nothing else
+
+static void interrupt(int signal) {
+    g_atomic_int_set(&interrupted, 1);
+}
+
+static void handle_signals(void (*handler)(int)) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static void report(void *data, int64_t done, int64_t total) {
+    Meter *meter = data;
+    double now = command_seconds();
+    if (now < meter->next_report)
+        return;
+    meter->next_report = now + report_seconds;
+    meter->shown = true;
+    if (total > 0)
+        fprintf(stderr, "\r%s: %.0f%%\033[K", meter->activity,
+                100.0 * (double)done / (double)total);
+    else
+        fprintf(stderr, "\r%s: %" PRId64 " steps\033[K", meter->activity, done);
+}
+
+const HloProgress *meter_start(Meter *meter, const char *activity) {
+    *meter = (Meter){
+        .progress = {&interrupted, isatty(STDERR_FILENO) ? report : NULL, meter},
+        .activity = activity,
+        .next_report = command_seconds() + first_report_seconds,
+    };
+    g_atomic_int_set(&interrupted, 0);
+    handle_signals(interrupt);
+    return &meter->progress;
+}
+
+void meter_stop(Meter *meter) {
+    if (meter->shown)
+        fputs("\r\033[K", stderr);
+    if (meter->activity)
+        handle_signals(SIG_DFL);
+    *meter = (Meter){0};
+}

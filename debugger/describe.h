@@ -1,0 +1,31 @@
+// The pieces of text that the debugger's reports share. Each appends to `out`.
+#pragma once
+
+#include "executor/trace/trace.h"
+
+// A terminal's escapes, or empty strings.
+typedef struct {
+    const char *bold, *faint, *alarm, *plain;
+} HloStyle;
+
+HloStyle hlo_style(bool colour);
+
+// "[0, 3]"
+void hlo_print_list(GString *out, HloInts numbers);
+// "iteration 37" or "iterations [2, 37]"
+void hlo_print_iterations(GString *out, HloInts iterations);
+// "min -1, max 2.5, mean 0.3, 2 NaN, 4 zeros"; for a lone element, that element.
+void hlo_print_statistics(GString *out, HloStatistics statistics, HloStyle style);
+// "1.25 ms"
+void hlo_print_duration(GString *out, int64_t nanoseconds);
+// As NumPy does: a row a line, in columns, with the middle of a large array left out.
+void hlo_print_value(GString *out, const HloLiteral *value);
+
+// "model.py:11 in attention"
+void hlo_print_source_position(GString *out, HloSourcePosition source);
+// The numbered line with `context` others on each side, and its expression underlined. Nothing
+// where the file is not at hand.
+void hlo_print_source_excerpt(GString *out, const HloTrace *trace, HloSourcePosition source,
+                              int context, HloStyle style);
+// The text of that line, for the caller to free, or NULL.
+char *hlo_source_line(const HloTrace *trace, HloSourcePosition source);

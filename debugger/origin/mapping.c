@@ -1,0 +1,98 @@
+// Chooses an instruction's mapping, and holds what the families share.
+#include "debugger/origin/mapping-private.h"
+
+enum { BOX_UNSEEN, BOX_PASSED_OVER, BOX_TAKEN };
+
+bool mapping_choose(Mapping *mapping) {
+    const HloInstruction *instruction = mapping->instruction;
+    switch (instruction->opcode) {
+    case HLO_OP_MAP: return choose_elementwise(mapping);
+    case HLO_OP_GATHER: return choose_gather(mapping);
+    case HLO_OP_SCATTER: return choose_scatter(mapping);
+    case HLO_OP_SORT: return choose_sort(mapping);
+    case HLO_OP_TOPK: return choose_top_k(mapping);
+    default: break;
+    }
+    switch (hlo_opcode_class(instruction->opcode)) {
+    case HLO_CLASS_ELEMENTWISE: return choose_elementwise(mapping);
+    case HLO_CLASS_MOVEMENT: return choose_movement(mapping);
+    case HLO_CLASS_REDUCTION: return choose_reduction(mapping);
+    case HLO_CLASS_ALGEBRA: return choose_algebra(mapping);
+    default: return choose_opaque(mapping);
+    }
+}
+
+bool feed_index(Mapping *mapping, int input, const int64_t *index) {
+    return feed_position(mapping, input, hlo_index_to_position(mapping->inputs[input].dims, index));
+}
+
+bool feed_same_position(Mapping *mapping, int64_t position) {
+    return feed_position(mapping, 0, position);
+}
+
+static bool offer_box(Mapping *mapping, int input, int64_t corner, const int64_t *sizes) {
+    HloInts dims = mapping->inputs[input].dims;
+    int64_t strides[HLO_MAX_RANK], offsets[HLO_MAX_RANK];
+    hlo_row_major_strides(dims, strides);
+    memset(offsets, 0, dims.count * sizeof *offsets);
+    bool taken = false;
+    for (int64_t position = corner;;) {
+        taken |= feed_position(mapping, input, position);
+        int d = dims.count - 1;
+        for (; d >= 0 && ++offsets[d] == sizes[d]; d--) {
+            position -= (sizes[d] - 1) * strides[d];
+            offsets[d] = 0;
+        }
+        if (d < 0)
+            return taken;
+        position += strides[d];
+    }
+}
+
+bool feed_box(Mapping *mapping, int input, const int64_t *corner, const int64_t *sizes) {
+    Input *from = &mapping->inputs[input];
+    if (!mapping->visitor->wants(mapping, input))
+        return false;
+    for (int d = 0; d < from->dims.count; d++)
+        if (sizes[d] == 0 || corner[d] + sizes[d] > from->dims.at[d])
+            return false;
+    int64_t position = hlo_index_to_position(from->dims, corner);
+    if (mapping->relation == RELATION_SELECTS)
+        return offer_box(mapping, input, position, sizes);
+    if (!from->boxes)
+        from->boxes = HLO_NEW(mapping->arena, uint8_t, hlo_size_product(from->dims));
+    if (from->boxes[position] == BOX_UNSEEN)
+        from->boxes[position] =
+            offer_box(mapping, input, position, sizes) ? BOX_TAKEN : BOX_PASSED_OVER;
+    return from->boxes[position] == BOX_TAKEN;
+}
+
+bool feed_span(Mapping *mapping, int input, const int64_t *index, uint64_t spanned) {
+    HloInts dims = mapping->inputs[input].dims;
+    int64_t corner[HLO_MAX_RANK], sizes[HLO_MAX_RANK];
+    for (int d = 0; d < dims.count; d++) {
+        corner[d] = spanned >> d & 1 ? 0 : index[d];
+        sizes[d] = spanned >> d & 1 ? dims.at[d] : 1;
+    }
+    return feed_box(mapping, input, corner, sizes);
+}
+
+Relation relation_of_reducer(const HloComputation *reducer) {
+    HloOpcode operation = hlo_computation_sole_operation(reducer);
+    return operation == HLO_OP_MAXIMUM || operation == HLO_OP_MINIMUM ? RELATION_SELECTS
+                                                                      : RELATION_COMPUTES;
+}
+
+bool window_reaches(HloWindowDim window, int64_t output, int64_t place, int64_t size,
+                    int64_t *input) {
+    int64_t dilated = output * window.stride + place * window.window_dilation - window.pad_low;
+    *input = window.base_dilation == 1 ? dilated : dilated / window.base_dilation;
+    return dilated >= 0 && *input * window.base_dilation == dilated && *input < size;
+}
+
+Arrivals *arrivals_new(Mapping *mapping, int input) {
+    Arrivals *arrivals = HLO_NEW(mapping->arena, Arrivals, 1);
+    arrivals->first = HLO_NEW(mapping->arena, int64_t, hlo_size_product(mapping->dims));
+    arrivals->next = HLO_NEW(mapping->arena, int64_t, hlo_size_product(mapping->inputs[input].dims));
+    return arrivals;
+}

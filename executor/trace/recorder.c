@@ -1,0 +1,337 @@
+// The observer that writes each step, and decides which values and checkpoints to store.
+#include "executor/trace/trace-private.h"
+
+#include <time.h>
+
+enum {
+    BATCH_STEPS = 1 << 13,
+    BATCH_NANOSECONDS = 100 * 1000 * 1000,
+    // Recomputing a value takes about this long, while the budget lasts.
+    CHECKPOINT_NANOSECONDS = 30 * 1000 * 1000,
+    REPLAY_STEP_NANOSECONDS = 1000, // what replaying a step costs beside its kernel, and to spare
+    CHECKPOINT_COST_FACTOR = 20,    // checkpoints take at most one part in this many of the time
+    FREE_CHECKPOINT_BYTES = 1024,   // one this small is nothing beside the rows of its steps
+};
+
+// An activation that is in the file.
+typedef struct {
+    int64_t first_step, frame;
+    Digest *returned; // by the call that it is making; for a loop, by the body's latest turn
+} Level;
+
+typedef struct {
+    Recording recording;
+    bool write_failed;
+    int64_t clock; // when the recorder last handed control back to the machine
+
+    Digest **digests; // by id, of its latest value
+    Level levels[HLO_MAX_CALL_DEPTH + 1];
+    int depth;
+    int64_t frame_count;
+
+    HloInstructionSummary *spans; // by id, in this batch
+    GArray *spanned;              // the ids that have run in this batch
+    int64_t batch_steps, batch_start;
+
+    int64_t value_room, checkpoint_room; // in bytes
+    int64_t work, checkpoint_due;        // in nanoseconds of replay since the last checkpoint
+} Recorder;
+
+static int64_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000 * 1000 * 1000 + time.tv_nsec;
+}
+
+// ---- Digests. Most steps of a loop only pass arrays on, and those are not read again.
+
+// The digest of a parameter's value, or NULL where it is not plain whose that is.
+static Digest *passed_in(const Recorder *recorder, const HloStep *step) {
+    const HloInstruction *caller = step->frames[step->frame_count - 1].caller;
+    if (!caller)
+        return NULL;
+    Digest *returned = recorder->levels[step->frame_count - 2].returned;
+    int place = step->instruction->parameter_number;
+    if (caller->opcode == HLO_OP_CONDITIONAL)
+        for (int branch = 0; branch < caller->called.count; branch++)
+            if (caller->called.at[branch] == step->instruction->parent) {
+                if (place > 0)
+                    return NULL;
+                place = 1 + branch;
+            }
+    bool later_turn =
+        caller->opcode == HLO_OP_WHILE && step->frames[step->frame_count - 1].iteration > 0;
+    return later_turn ? returned : recorder->digests[hlo_operand(caller, place)->id];
+}
+
+static Digest *passed_on(const Recorder *recorder, const HloStep *step) {
+    const HloInstruction *instruction = step->instruction;
+    switch (instruction->opcode) {
+    case HLO_OP_PARAMETER: return passed_in(recorder, step);
+    case HLO_OP_CONSTANT: return recorder->digests[instruction->id];
+    case HLO_OP_GET_TUPLE_ELEMENT:
+        return recorder->digests[hlo_operand(instruction, 0)->id]
+            ->members[hlo_attr_int(instruction, HLO_ATTR_INDEX)];
+    case HLO_OP_CALL:
+    case HLO_OP_CONDITIONAL:
+    case HLO_OP_FUSION:
+    case HLO_OP_WHILE: return recorder->levels[step->frame_count - 1].returned;
+    default: return NULL;
+    }
+}
+
+static Digest *digest_tuple(const Recorder *recorder, const HloInstruction *tuple) {
+    g_autofree Digest **members = g_new(Digest *, tuple->operands.count);
+    for (int i = 0; i < tuple->operands.count; i++)
+        members[i] = digest_ref(recorder->digests[hlo_operand(tuple, i)->id]);
+    return digest_new_tuple(members, tuple->operands.count);
+}
+
+static void replace_digest(Digest **place, Digest *digest) {
+    digest_unref(*place);
+    *place = digest;
+}
+
+// Borrowed. `*is_new` tells whether the step made the value.
+static Digest *digest_step(Recorder *recorder, const HloStep *step, const HloLiteral *value,
+                           bool *is_new) {
+    const HloInstruction *instruction = step->instruction;
+    Digest *known = passed_on(recorder, step);
+    *is_new = !known && instruction->opcode != HLO_OP_TUPLE;
+    Digest *digest = known     ? digest_ref(known)
+                     : *is_new ? digest_new(value, DIGEST_ALL)
+                               : digest_tuple(recorder, instruction);
+    replace_digest(&recorder->digests[instruction->id], digest);
+    replace_digest(&recorder->levels[step->frame_count - 1].returned, NULL);
+
+    const HloInstruction *caller = step->frames[step->frame_count - 1].caller;
+    if (caller && hlo_instruction_is_root(instruction) &&
+        (caller->opcode != HLO_OP_WHILE ||
+         instruction->parent != caller->called.at[HLO_WHILE_CONDITION]))
+        replace_digest(&recorder->levels[step->frame_count - 2].returned, digest_ref(digest));
+    return digest;
+}
+
+// ---- Rows
+
+static bool write_new_frames(Recorder *recorder, const HloStep *step, GError **error) {
+    for (int depth = 0; depth < step->frame_count; depth++) {
+        const HloFrame *frame = &step->frames[depth];
+        Level *level = &recorder->levels[depth];
+        if (depth < recorder->depth && level->first_step == frame->first_step)
+            continue;
+        level->first_step = frame->first_step;
+        level->frame = recorder->frame_count++;
+        if (!database_run(
+                recorder->recording.database,
+                "INSERT INTO frames VALUES (?, ?, nullif(?, -1), nullif(?, -1), nullif(?, -1))",
+                HLO_INTS(level->frame, frame->first_step, depth ? level[-1].frame : -1,
+                         depth ? frame->caller->id : -1, frame->iteration),
+                error))
+            return false;
+    }
+    recorder->depth = step->frame_count;
+    return true;
+}
+
+static bool is_inline(const HloInstruction *instruction) {
+    const HloShape *shape = instruction->shape;
+    return hlo_shape_is_array(shape) && !shape->has_dynamic && shape->elements > 0 &&
+           shape->elements * hlo_type_bytes(shape->type) <= MAX_INLINE_BYTES;
+}
+
+static bool write_step(Recorder *recorder, const HloStep *step, const HloLiteral *value,
+                       const Digest *digest, int64_t nanoseconds, GError **error) {
+    const HloStatistics *statistics = &digest->statistics;
+    int depth = step->frame_count - 1;
+    g_auto(Query) insert =
+        query_begin(recorder->recording.database,
+                    "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    HLO_INTS(step->number, step->instruction->id, recorder->levels[depth].frame,
+                             depth, nanoseconds, (int64_t)digest->hash, statistics->elements,
+                             statistics->nans, statistics->infinities, statistics->zeros));
+    query_bind_real(&insert, 11, statistics->min);
+    query_bind_real(&insert, 12, statistics->max);
+    query_bind_real(&insert, 13, statistics->mean);
+    query_bind_blob(&insert, 14, is_inline(step->instruction) ? value->data : NULL,
+                    value->elements * hlo_type_bytes(value->type));
+    return query_run(&insert, error);
+}
+
+static void extend_span(Recorder *recorder, const HloStep *step, HloStatistics statistics,
+                        int64_t nanoseconds) {
+    HloInstructionSummary *span = &recorder->spans[step->instruction->id];
+    if (span->steps == 0) {
+        *span = (HloInstructionSummary){.first_step = step->number, .min = NAN, .max = NAN};
+        g_array_append_val(recorder->spanned, step->instruction->id);
+    }
+    span->last_step = step->number;
+    span->steps++;
+    span->nanoseconds += nanoseconds;
+    span->nan_steps += statistics.nans > 0;
+    span->infinity_steps += statistics.infinities > 0;
+    span->min = fmin(span->min, statistics.min);
+    span->max = fmax(span->max, statistics.max);
+}
+
+static bool write_spans(Recorder *recorder, GError **error) {
+    for (unsigned i = 0; i < recorder->spanned->len; i++) {
+        int id = g_array_index(recorder->spanned, int, i);
+        HloInstructionSummary *span = &recorder->spans[id];
+        g_auto(Query) insert = query_begin(
+            recorder->recording.database, "INSERT INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            HLO_INTS(id, span->first_step, span->last_step, span->steps, span->nanoseconds,
+                     span->nan_steps, span->infinity_steps));
+        query_bind_real(&insert, 8, span->min);
+        query_bind_real(&insert, 9, span->max);
+        span->steps = 0;
+        if (!query_run(&insert, error))
+            return false;
+    }
+    g_array_set_size(recorder->spanned, 0);
+    return true;
+}
+
+// ---- Values and checkpoints
+
+static bool store_value(Recorder *recorder, const HloStep *step, const HloLiteral *value,
+                        Digest *digest, bool is_new, GError **error) {
+    Database *database = recorder->recording.database;
+    const HloInstruction *instruction = step->instruction;
+    if (is_inline(instruction))
+        return true;
+    if (recorder->recording.external[instruction->id])
+        return tensors_store(database, value, digest, error);
+    bool is_result = step->frame_count == 1 && hlo_instruction_is_root(instruction);
+    if (!is_result && (!is_new || hlo_literal_bytes(value) >= recorder->value_room))
+        return true;
+    int64_t bytes = 0;
+    if (!tensors_count_missing(database, value, digest, &bytes, error))
+        return false;
+    // No checkpoint follows the result, so it may have their room too.
+    if (bytes > recorder->value_room + (is_result ? recorder->checkpoint_room : 0))
+        return true;
+    recorder->value_room -= bytes;
+    return tensors_store(database, value, digest, error);
+}
+
+// Checkpoints thin out as their room fills, so that it lasts through a run of any length.
+static int64_t checkpoint_interval(const Recorder *recorder, int64_t spent_nanoseconds) {
+    double left =
+        (double)(recorder->checkpoint_room + 1) / (double)(recorder->recording.budget / 2 + 1);
+    double interval = CHECKPOINT_NANOSECONDS / MAX(left * left, 1e-4);
+    return MAX((int64_t)interval, CHECKPOINT_COST_FACTOR * spent_nanoseconds);
+}
+
+static bool store_checkpoint(Recorder *recorder, GError **error) {
+    const Recording *recording = &recorder->recording;
+    int64_t start = now(), bytes = 0;
+    g_autoptr(HloLiteral) state = hlo_machine_save(recording->machine);
+    g_autoptr(Digest) digest = digest_new(state, DIGEST_HASH);
+    if (!tensors_count_missing(recording->database, state, digest, &bytes, error))
+        return false;
+    int64_t spent = now() - start; // writing is the budget's to bound
+    int64_t charge = bytes <= FREE_CHECKPOINT_BYTES ? 0 : bytes;
+    if (charge <= recorder->checkpoint_room) {
+        recorder->checkpoint_room -= charge;
+        if (!tensors_store(recording->database, state, digest, error) ||
+            !database_run(
+                recording->database, "INSERT INTO checkpoints VALUES (?, ?)",
+                HLO_INTS(hlo_machine_step_count(recording->machine), (int64_t)digest->hash), error))
+            return false;
+    }
+    recorder->work = 0;
+    recorder->checkpoint_due = checkpoint_interval(recorder, spent);
+    recorder->clock = now();
+    return true;
+}
+
+// ---- The run
+
+static bool record_step(Recorder *recorder, const HloStep *step, const HloLiteral *value,
+                        int64_t nanoseconds, GError **error) {
+    bool is_new;
+    Digest *digest = digest_step(recorder, step, value, &is_new);
+    extend_span(recorder, step, digest->statistics, nanoseconds);
+    return write_new_frames(recorder, step, error) &&
+           write_step(recorder, step, value, digest, nanoseconds, error) &&
+           store_value(recorder, step, value, digest, is_new, error);
+}
+
+static HloVerdict after_step(void *data, const HloStep *step, HloLiteral *value, GError **error) {
+    Recorder *recorder = data;
+    int64_t end = now(), nanoseconds = end - recorder->clock;
+    bool ends_batch =
+        ++recorder->batch_steps == BATCH_STEPS || end - recorder->batch_start >= BATCH_NANOSECONDS;
+    recorder->write_failed =
+        !record_step(recorder, step, value, nanoseconds, error) ||
+        (ends_batch && !(write_spans(recorder, error) &&
+                         database_execute(recorder->recording.database, "COMMIT; BEGIN", error)));
+    if (recorder->write_failed || (ends_batch && !hlo_progress_update(recorder->recording.progress,
+                                                                      step->number + 1, 0, error)))
+        return HLO_ABORT;
+    recorder->clock = now();
+    if (ends_batch) {
+        recorder->batch_steps = 0;
+        recorder->batch_start = recorder->clock;
+    }
+    recorder->work += nanoseconds + REPLAY_STEP_NANOSECONDS;
+    return recorder->work >= recorder->checkpoint_due ? HLO_PAUSE : HLO_GO_ON;
+}
+
+static bool before_step(void *data, const HloStep *step, HloLiteral *const *operands,
+                        HloLiteral **substitute, GError **error) {
+    const HloObserver *supplier = ((Recorder *)data)->recording.supplier;
+    return supplier->before(supplier->data, step, operands, substitute, error);
+}
+
+static void run_to_end(Recorder *recorder, GError **error) {
+    HloMachine *machine = recorder->recording.machine;
+    HloObserver observer = {recorder->recording.supplier ? before_step : NULL, after_step,
+                            recorder};
+    recorder->clock = recorder->batch_start = now();
+    while (!recorder->write_failed && hlo_machine_resume(machine, &observer, error) &&
+           !hlo_machine_result(machine))
+        recorder->write_failed = !store_checkpoint(recorder, error);
+}
+
+static bool write_ending(Recorder *recorder, const GError *failure, GError **error) {
+    Database *database = recorder->recording.database;
+    HloTraceState state = !failure ? HLO_TRACE_FINISHED
+                          : g_error_matches(failure, HLO_ERROR, HLO_ERROR_CANCELLED)
+                              ? HLO_TRACE_INTERRUPTED
+                              : HLO_TRACE_FAILED;
+    return write_spans(recorder, error) &&
+           header_set_text(database, "state", hlo_trace_state_name(state), error) &&
+           (!failure || header_set_text(database, "failure", failure->message, error)) &&
+           database_execute(database, "COMMIT", error);
+}
+
+bool recording_run(const Recording *recording, GError **failure, GError **error) {
+    if (!database_execute(recording->database, "BEGIN", error))
+        return false;
+    int instruction_count = hlo_machine_module(recording->machine)->instruction_count;
+    Recorder recorder = {
+        .recording = *recording,
+        .digests = g_new0(Digest *, instruction_count),
+        .spans = g_new0(HloInstructionSummary, instruction_count),
+        .spanned = g_array_new(false, false, sizeof(int)),
+        .value_room = recording->budget / 2,
+        .checkpoint_room = recording->budget / 2,
+        .checkpoint_due = CHECKPOINT_NANOSECONDS,
+    };
+    GError *cause = NULL;
+    run_to_end(&recorder, &cause);
+    bool written = !recorder.write_failed && write_ending(&recorder, cause, error);
+    if (cause)
+        g_propagate_error(recorder.write_failed ? error : failure, cause);
+
+    for (int id = 0; id < instruction_count; id++)
+        digest_unref(recorder.digests[id]);
+    for (size_t depth = 0; depth < G_N_ELEMENTS(recorder.levels); depth++)
+        digest_unref(recorder.levels[depth].returned);
+    g_free(recorder.digests);
+    g_free(recorder.spans);
+    g_array_unref(recorder.spanned);
+    return written;
+}

@@ -1,0 +1,133 @@
+// Recording takes the statistics of every value, so the common case, a block of finite numbers, is
+// one vector loop. Its sum shows whether the block was such, and a careful loop does the others.
+#include "executor/trace/statistics.h"
+
+#include "executor/kernels/arrays-private.h"
+
+enum { BLOCK = 1024, FEW = 32 };
+
+static int64_t finite_count(HloStatistics statistics) {
+    return statistics.elements - statistics.nans - statistics.infinities;
+}
+
+HloStatistics hlo_statistics_merge(HloStatistics a, HloStatistics b) {
+    double in_a = (double)finite_count(a), in_b = (double)finite_count(b);
+    HloStatistics merged = in_a > 0 ? a : b;
+    merged.elements = a.elements + b.elements;
+    merged.nans = a.nans + b.nans;
+    merged.infinities = a.infinities + b.infinities;
+    merged.zeros = a.zeros + b.zeros;
+    if (in_a > 0 && in_b > 0) {
+        merged.min = MIN(a.min, b.min);
+        merged.max = MAX(a.max, b.max);
+        double mean = a.mean * (in_a / (in_a + in_b)) + b.mean * (in_b / (in_a + in_b));
+        merged.mean = CLAMP(mean, merged.min, merged.max);
+    }
+    return merged;
+}
+
+double hlo_statistics_element(const HloLiteral *array, int64_t position) {
+    if (array->type == HLO_F32)
+        return ((const float *)array->data)[position];
+    double real = hlo_literal_get_double(array, position);
+    if (!hlo_type_is_complex(array->type))
+        return real;
+    double imaginary = hlo_element_get_imaginary(array->type, array->data, position);
+    return isnan(real) || isnan(imaginary) ? NAN : hypot(real, imaginary);
+}
+
+static HloStatistics of_doubles(const double *numbers, int count) {
+    int nans = 0, infinities = 0, zeros = 0;
+    double min = INFINITY, max = -INFINITY;
+    long double sum = 0; // which the largest doubles cannot overflow
+    for (int i = 0; i < count; i++) {
+        double number = numbers[i];
+        if (isfinite(number)) {
+            zeros += number == 0;
+            min = MIN(min, number);
+            max = MAX(max, number);
+            sum += number;
+        } else {
+            nans += isnan(number) != 0;
+            infinities += isinf(number) != 0;
+        }
+    }
+    int finite = count - nans - infinities;
+    return finite
+               ? (HloStatistics){count, nans, infinities, zeros, min, max, (double)(sum / finite)}
+               : (HloStatistics){count, nans, infinities, zeros, NAN, NAN, NAN};
+}
+
+// Of BLOCK numbers. It holds only where `mean` comes out finite.
+HLO_VECTORIZED static HloStatistics of_finite_floats(const float *numbers) {
+    enum { LANES = 32 };
+    float min[LANES], max[LANES], sum[LANES];
+    int zeros[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        min[lane] = max[lane] = sum[lane] = numbers[lane];
+        zeros[lane] = numbers[lane] == 0;
+    }
+    for (int at = LANES; at < BLOCK; at += LANES) {
+        HLO_SIMD
+        for (int lane = 0; lane < LANES; lane++) {
+            float number = numbers[at + lane];
+            min[lane] = MIN(min[lane], number);
+            max[lane] = MAX(max[lane], number);
+            sum[lane] += number;
+            zeros[lane] += number == 0;
+        }
+    }
+    HloStatistics total = {.elements = BLOCK, .min = min[0], .max = max[0]};
+    for (int lane = 0; lane < LANES; lane++) {
+        total.min = MIN(total.min, min[lane]);
+        total.max = MAX(total.max, max[lane]);
+        total.mean += (double)sum[lane] / BLOCK;
+        total.zeros += zeros[lane];
+    }
+    return total;
+}
+
+static bool fits_in_float(HloType type) {
+    return type == HLO_F32 || hlo_type_bytes(type) <= 2;
+}
+
+static HloStatistics of_block(const HloLiteral *array, int64_t start, int count) {
+    const void *data = hlo_element_address(array, start);
+    if (count == BLOCK && fits_in_float(array->type)) {
+        float floats[BLOCK];
+        if (array->type != HLO_F32)
+            hlo_convert(NULL, HLO_F32, floats, array->type, data, count);
+        HloStatistics quick = of_finite_floats(array->type == HLO_F32 ? data : floats);
+        if (isfinite(quick.mean))
+            return quick;
+    }
+    double numbers[BLOCK];
+    if (count <= FEW || hlo_type_is_complex(array->type))
+        for (int i = 0; i < count; i++)
+            numbers[i] = hlo_statistics_element(array, start + i);
+    else
+        hlo_convert(NULL, HLO_F64, numbers, array->type, data, count);
+    return of_doubles(numbers, count);
+}
+
+HloStatistics hlo_statistics_of(const HloLiteral *value) {
+    HloStatistics total = HLO_NO_STATISTICS;
+    for (int64_t start = 0; start < value->elements; start += BLOCK)
+        total = hlo_statistics_merge(
+            total, of_block(value, start, (int)MIN(BLOCK, value->elements - start)));
+    HLO_EACH (member, value->members)
+        total = hlo_statistics_merge(total, hlo_statistics_of(member));
+    return total;
+}
+
+void hlo_histogram(const HloLiteral *array, double low, double high, int64_t *bins, int bin_count) {
+    memset(bins, 0, bin_count * sizeof *bins);
+    double width = high / 2 - low / 2; // halved, so that it cannot overflow
+    for (int64_t i = 0; i < array->elements; i++) {
+        double number = hlo_statistics_element(array, i);
+        if (!(number >= low && number <= high))
+            continue;
+        double place = (number / 2 - low / 2) / width * bin_count;
+        bins[place > 0 ? (int)MIN(place, bin_count - 1) : 0]++;
+    }
+}
