@@ -169,40 +169,51 @@ static bool may_end_inside(HloSession *session, HloMove move, bool backwards, bo
     return true;
 }
 
+// Searches from the step after `from`, or before it, and goes to what it finds or to the end.
+static bool travel(Search *search, int64_t from, bool backwards, HloStop *stop,
+                   const HloProgress *progress, GError **error) {
+    HloSession *session = search->session;
+    int64_t last = hlo_trace_info(search->trace)->step_count - 1;
+    HloTraceScan scan = {
+        .first = backwards ? 0 : from + 1,
+        .last = backwards ? from - 1 : last,
+        .backwards = backwards,
+        .depth_limit = has_breakpoints(session) ? 0 : search->depth_limit,
+    };
+    search->found = HLO_NO_STEP;
+    if ((has_breakpoints(session) || search->depth_limit > 0) &&
+        !hlo_trace_scan(search->trace, scan, consider, search, progress, error))
+        return false;
+    bool at_end = search->found == HLO_NO_STEP;
+    int64_t end = backwards ? 0 : last;
+    HloPosition position;
+    if (!position_in(session, search->trace, at_end ? end : search->found, &position, error))
+        return false;
+    session->position = position;
+    if (search->hit)
+        search->hit->hits++;
+    if (stop)
+        *stop = (HloStop){search->hit ? search->hit->number : 0, at_end};
+    return true;
+}
+
 bool hlo_session_move(HloSession *session, HloMove move, bool backwards, HloStop *stop,
                       const HloProgress *progress, GError **error) {
-    Search search = {session, session->trace, depth_limit(move, session->position.step.depth),
-                     HLO_NO_STEP};
+    Search search = {session, session->trace, depth_limit(move, session->position.step.depth)};
     int64_t from = session->position.step.number;
     bool inside;
     if (!may_end_inside(session, move, backwards, &inside, error) ||
         (inside && !(search.trace = look_inside(session, &from, progress, error))))
         return false;
+    return travel(&search, from, backwards, stop, progress, error);
+}
 
-    int64_t last = hlo_trace_info(search.trace)->step_count - 1;
-    HloTraceScan scan = {
-        .first = backwards ? 0 : from + 1,
-        .last = backwards ? from - 1 : last,
-        .backwards = backwards,
-        .depth_limit = has_breakpoints(session) ? 0 : search.depth_limit,
-    };
-    if ((has_breakpoints(session) || search.depth_limit > 0) &&
-        !hlo_trace_scan(search.trace, scan, consider, &search, progress, error))
-        return false;
-    bool at_end = search.found == HLO_NO_STEP;
-    HloPosition position;
-    if (!position_in(session, search.trace,
-                     !at_end     ? search.found
-                     : backwards ? 0
-                                 : last,
-                     &position, error))
-        return false;
-    session->position = position;
-    if (search.hit)
-        search.hit->hits++;
-    if (stop)
-        *stop = (HloStop){search.hit ? search.hit->number : 0, at_end};
-    return true;
+bool hlo_session_restart(HloSession *session, HloStop *stop, const HloProgress *progress,
+                         GError **error) {
+    Search search = {session, breaks_inside_fusions(session)
+                                  ? hlo_trace_interpreted(session->trace, progress, error)
+                                  : session->trace};
+    return search.trace && travel(&search, -1, false, stop, progress, error);
 }
 
 // ---- Looking

@@ -41,6 +41,9 @@ typedef struct {
 // Any move stops at a breakpoint on its way. `stop` may be NULL.
 bool hlo_session_move(HloSession *session, HloMove move, bool backwards, HloStop *stop,
                       const HloProgress *progress, GError **error);
+// To the run's first breakpoint, be that at step 0.
+bool hlo_session_restart(HloSession *session, HloStop *stop, const HloProgress *progress,
+                         GError **error);
 // To a step of the session's own trace.
 bool hlo_session_go_to(HloSession *session, int64_t step, GError **error);
 // To a step of its hlo_trace_interpreted, as those of debugger/origin.h are.

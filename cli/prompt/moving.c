@@ -1,0 +1,64 @@
+#include "cli/prompt/prompt.h"
+#include "debugger/origin.h"
+
+static bool report_stop(Prompt *prompt, HloStop stop, bool backwards, GError **error) {
+    HloTraceState state = hlo_trace_info(prompt->trace)->state;
+    if (stop.breakpoint)
+        g_string_append_printf(prompt->out, "Breakpoint %d, ", stop.breakpoint);
+    else if (stop.at_end)
+        g_string_append(prompt->out, backwards                     ? "The run starts here.\n"
+                                     : state == HLO_TRACE_FINISHED ? "The run ends here.\n"
+                                                                   : "The recording ends here.\n");
+    return prompt_show_position(prompt, error);
+}
+
+bool prompt_move(Prompt *prompt, const PromptCommand *command, const char *rest, GError **error) {
+    int64_t count = 1;
+    if (*rest && !g_ascii_string_to_signed(rest, 10, 1, INT64_MAX, &count, NULL))
+        return hlo_fail(error, HLO_ERROR_INVALID, "'%s' takes a count, not '%s'", command->name,
+                        rest);
+    if (command->move == HLO_MOVE_FINISH && hlo_session_position(prompt->session).step.depth == 0)
+        return hlo_fail(error, HLO_ERROR_INVALID,
+                        "this is the entry, so there is no call to leave");
+    HloStop stop;
+    do {
+        if (!hlo_session_move(prompt->session, command->move, command->opposite, &stop,
+                              prompt->progress, error))
+            return false;
+    } while (--count > 0 && !stop.at_end &&
+             (!stop.breakpoint || command->move == HLO_MOVE_CONTINUE));
+    return report_stop(prompt, stop, command->opposite, error);
+}
+
+bool prompt_restart(Prompt *prompt, const PromptCommand *command, const char *rest,
+                    GError **error) {
+    HloStop stop;
+    return hlo_session_restart(prompt->session, &stop, prompt->progress, error) &&
+           report_stop(prompt, stop, false, error);
+}
+
+bool prompt_go_to(Prompt *prompt, const PromptCommand *command, const char *rest, GError **error) {
+    int64_t step = 0;
+    if (g_str_equal(rest, "end"))
+        step = hlo_trace_info(prompt->trace)->step_count - 1;
+    else if (!g_str_equal(rest, "start") &&
+             !g_ascii_string_to_signed(rest, 10, 0, INT64_MAX, &step, NULL))
+        return hlo_fail(error, HLO_ERROR_INVALID, "'goto' takes a step's number, 'start' or 'end'");
+    return hlo_session_go_to(prompt->session, step, error) && prompt_show_position(prompt, error);
+}
+
+bool prompt_find_fault(Prompt *prompt, const PromptCommand *command, const char *rest,
+                       GError **error) {
+    g_autoptr(HloOrigin) origin =
+        hlo_origin_of_result(prompt->trace, command->opposite ? HLO_SEEK_INFINITY : HLO_SEEK_NAN,
+                             prompt->progress, error);
+    if (!origin)
+        return false;
+    hlo_print_origin(prompt->out, origin, prompt->trace, *prompt->style.plain);
+    if (!origin->birth)
+        return true;
+    g_string_append_c(prompt->out, '\n');
+    return hlo_session_go_to_interpreted(prompt->session, origin->birth->element.step,
+                                         prompt->progress, error) &&
+           prompt_show_position(prompt, error);
+}
