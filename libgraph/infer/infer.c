@@ -42,7 +42,7 @@ static const Rule rules[HLO_OPCODE_COUNT] = {
     [HLO_OP_REDUCE] = {infer_reduce, ARRAYS, 1},
     [HLO_OP_REDUCE_WINDOW] = {infer_reduce_window, ARRAYS, 1},
     [HLO_OP_SELECT_AND_SCATTER] = {infer_select_and_scatter, ARRAYS, 2},
-    [HLO_OP_SORT] = {infer_sort, ARRAYS, ANY_CALLEES},
+    [HLO_OP_SORT] = {infer_sort, ARRAYS, 1},
     [HLO_OP_TOPK] = {infer_topk},
 
     [HLO_OP_CHOLESKY] = {infer_cholesky},

@@ -30,11 +30,7 @@ const HloShape *infer_reduce(Inference *in) {
 
 // It takes two elements of the first operand, then two of the next.
 static bool expect_comparator(Inference *in) {
-    int callees = in->instruction->called.count;
-    if (in->lenient && callees == 0) // before 2019 the order was implied
-        return true;
-    if (!expect_number(in, "the number of comparators", callees, 1) ||
-        !expect_parameter_count(in, callee(in, 0), 2 * operand_count(in)))
+    if (!expect_parameter_count(in, callee(in, 0), 2 * operand_count(in)))
         return false;
     for (int number = 0; number < 2 * operand_count(in); number++)
         if (!expect_parameter(in, callee(in, 0), number, scalar(in, operand(in, number / 2)->type)))

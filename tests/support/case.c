@@ -1,5 +1,6 @@
 #include "tests/support/case.h"
 
+#include "libgraph/binding.h"
 #include "libgraph/compare.h"
 
 #include <glob.h>
@@ -61,7 +62,8 @@ static void run_case(const void *data) {
     g_autoptr(GPtrArray) messages = directives(text, "error");
     g_autoptr(GError) error = NULL;
     g_autoptr(HloModule) module = hlo_module_parse(text, test->path, &error);
-    g_autoptr(HloLiteral) result = module ? test->engine(module, arguments, &error) : NULL;
+    bool is_ready = module && hlo_module_apply_bindings(module, &error);
+    g_autoptr(HloLiteral) result = is_ready ? test->engine(module, arguments, &error) : NULL;
     for (unsigned i = 0; i < messages->len; i++)
         assert_error_says(error, messages->pdata[i]);
     if (messages->len == 0 && error)
