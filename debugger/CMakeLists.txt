@@ -1,3 +1,3 @@
 hlo_library(debugger
   FOLDERS . origin
-  PUBLIC hlo_executor)
+  PUBLIC hlo_executor hlo_dumper)

@@ -1,5 +1,7 @@
 #include "dumper/report.h"
 
+#include "libgraph/file.h"
+
 HloReport *hlo_report_new(void) {
     HloArena *arena = hlo_arena_new();
     HloReport *report = HLO_NEW(arena, HloReport, 1);
@@ -56,4 +58,10 @@ void hlo_print_report(GString *out, const HloReport *report, bool colour) {
                                    codes[line.style], start, line.text, end - start,
                                    line.text + start, line.text + end);
     }
+}
+
+bool hlo_report_save(const HloReport *report, const char *path, GError **error) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    hlo_print_report(text, report, false);
+    return hlo_file_write(path, text->str, text->len, error);
 }

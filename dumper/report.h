@@ -40,6 +40,8 @@ void hlo_report_add_gap(HloReport *report);
 
 // `colour` adds a terminal's escape codes.
 void hlo_print_report(GString *out, const HloReport *report, bool colour);
+// Without colour.
+bool hlo_report_save(const HloReport *report, const char *path, GError **error);
 
 // ---- Diffs. `most_lines` is roughly how many instructions to show; 0 is no limit.
 

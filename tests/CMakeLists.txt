@@ -34,7 +34,11 @@ hlo_tests(libgraph)
 
 hlo_tests(tfgraph hlo_tfgraph hlo_tf_protos)
 
+hlo_tests(dumper hlo_dumper)
+
 hlo_tests(executor hlo_executor)
+
+hlo_tests(debugger hlo_debugger)
 
 hlo_tests(cli)
 

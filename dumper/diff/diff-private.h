@@ -10,18 +10,20 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { NONE = -1 };
+enum { NONE = -1, VICINITY_DEPTH = 4 };
 
 // An instruction in one inlined call.
 typedef struct {
     const HloInstruction *instruction;
-    uint64_t label; // of what it does
-    uint64_t hash;  // of that, and of everything that it reads and calls
-    int first;      // the node of its computation's first instruction; the others follow
-    int caller;     // the inlined call that it is in, or NONE
-    int inner;      // for an inlined call, the first node of its callee; else NONE
-    int source;     // the node that makes its value: itself, unless it only hands one on
-    bool live;      // a source that the result or a side effect needs
+    uint64_t label;    // of what it does
+    uint64_t hash;     // of that, and of everything that it reads and calls
+    uint64_t skeleton; // of how values branch and meet on their way to it, whatever is done to them
+    uint32_t vicinity[VICINITY_DEPTH]; // of the labels up to 1, 2, ... edges upstream, in any order
+    int first;  // the node of its computation's first instruction; the others follow
+    int caller; // the inlined call that it is in, or NONE
+    int inner;  // for an inlined call, the first node of its callee; else NONE
+    int source; // the node that makes its value: itself, unless it only hands one on
+    bool live;  // a source that the result or a side effect needs
 } Node;
 
 typedef struct {

@@ -115,6 +115,31 @@ static uint64_t hash_of(Flattener *flattener, const Graph *graph, int node) {
     return hash;
 }
 
+// It is blind to opcodes, constants, the order of operands and whatever has one operand.
+static uint64_t skeleton_of(const Graph *graph, int node) {
+    const HloInstruction *instruction = graph->nodes[node].instruction;
+    uint64_t sum = 0;
+    for (int place = 0; place < instruction->operands.count; place++)
+        sum += graph->nodes[graph_input(graph, node, place)].skeleton;
+    if (instruction->opcode == HLO_OP_PARAMETER)
+        return hlo_hash_mix(1, instruction->parameter_number);
+    if (instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT)
+        return hlo_hash_mix(sum, hlo_attr_int(instruction, HLO_ATTR_INDEX));
+    return instruction->operands.count == 1 ? sum : hlo_hash_mix(sum, 0);
+}
+
+static void survey_vicinity(Graph *graph, int node) {
+    Node *n = &graph->nodes[node];
+    for (int depth = 0; depth < VICINITY_DEPTH; depth++) {
+        uint64_t sum = 0;
+        for (int place = 0; place < n->instruction->operands.count; place++) {
+            const Node *input = &graph->nodes[graph_input(graph, node, place)];
+            sum += depth == 0 ? input->label : input->vicinity[depth - 1];
+        }
+        n->vicinity[depth] = (uint32_t)hlo_hash_mix(n->label, sum);
+    }
+}
+
 // Adds the nodes of `computation`, and returns the first. `ordered` counts those in `order`.
 static int expand(Flattener *flattener, Graph *graph, const HloComputation *computation, int caller,
                   int *ordered) {
@@ -123,12 +148,16 @@ static int expand(Flattener *flattener, Graph *graph, const HloComputation *comp
     HLO_EACH (instruction, computation->instructions) {
         int node = first + instruction->index;
         Node *n = &graph->nodes[node];
-        *n = (Node){instruction, flattener->labels[instruction->id], 0, first, caller, NONE};
+        *n = (Node){instruction, flattener->labels[instruction->id], .first = first,
+                    .caller = caller, .inner = NONE};
         if (is_inlined(instruction, flattener->sizes, flattener->inlined_size))
             n->inner = expand(flattener, graph, instruction->called.at[0], node, ordered);
         n->source = find_source(graph, node);
-        if (n->source == node)
+        if (n->source == node) {
             n->hash = hash_of(flattener, graph, node);
+            n->skeleton = skeleton_of(graph, node);
+            survey_vicinity(graph, node);
+        }
         graph->order[(*ordered)++] = node;
     }
     return first;

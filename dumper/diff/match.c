@@ -1,7 +1,7 @@
 // Pairs the nodes of two graphs.
 //
-// Equal hashes pair everything upstream of an edit, and a walk down from the roots everything
-// downstream. Between edits, pairs spread along edges from those already made. The rules for that
+// Equal hashes pair everything upstream of an edit, equal skeletons much of the rest.
+// From those and from the roots, pairs spread along edges. The rules for that
 // are in `rules`, surest first, and a rule runs only when those before it have nothing left to do.
 // Each looks at a pair once, so the whole takes near-linear time.
 #include "dumper/diff/diff-private.h"
@@ -113,6 +113,14 @@ static uint64_t label_key(const Matcher *m, HloSide side, int node) {
     return node_at(m, side, node)->label;
 }
 
+static uint64_t skeleton_key(const Matcher *m, HloSide side, int node) {
+    return hlo_hash_mix(node_at(m, side, node)->skeleton, label_key(m, side, node));
+}
+
+static uint64_t vicinity_key(const Matcher *m, HloSide side, int node) {
+    return node_at(m, side, node)->vicinity[VICINITY_DEPTH - 1];
+}
+
 static uint64_t dims_key(const Matcher *m, HloSide side, int node) {
     const HloShape *shape = node_at(m, side, node)->instruction->shape;
     uint64_t key = hlo_hash_mix(0, shape->members.count);
@@ -150,6 +158,10 @@ static uint64_t with_text(uint64_t key, const char *text) {
 
 static uint64_t name_key(const Matcher *m, HloSide side, int node) {
     return with_text(dims_key(m, side, node), node_at(m, side, node)->instruction->name);
+}
+
+static uint64_t name_and_label_key(const Matcher *m, HloSide side, int node) {
+    return with_text(label_key(m, side, node), node_at(m, side, node)->instruction->name);
 }
 
 static uint64_t op_name_key(const Matcher *m, HloSide side, int node) {
@@ -235,7 +247,8 @@ static void join_by_key(Matcher *m, Pair around, Reach reach, KeyFunc *key_of, T
 static void join_or_doubt(Matcher *m, Pair pair) {
     if (!both_free(m, pair))
         return;
-    if (same_label(m, pair) && inputs_fit(m, pair, false))
+    if (vicinity_key(m, HLO_BEFORE, pair.before) == vicinity_key(m, HLO_AFTER, pair.after) &&
+        inputs_fit(m, pair, false))
         join(m, pair);
     else
         g_array_append_val(m->doubts, pair);
@@ -248,6 +261,8 @@ static void join_inputs(Matcher *m, Pair pair) {
         if (same_hash(m, inputs_at(m, pair, place)))
             join(m, inputs_at(m, pair, place));
     join_by_key(m, pair, INPUTS, hash_key, ONLY_UNIQUE);
+    join_by_key(m, pair, INPUTS, skeleton_key, ONLY_UNIQUE);
+    join_by_key(m, pair, INPUTS, vicinity_key, ONLY_UNIQUE);
     if (count != input_count(m, HLO_AFTER, pair.after)) {
         join_by_key(m, pair, INPUTS, label_and_known_inputs_key, ONLY_UNIQUE);
         join_by_key(m, pair, INPUTS, label_key, ONLY_UNIQUE);
@@ -255,6 +270,11 @@ static void join_inputs(Matcher *m, Pair pair) {
     }
     for (int place = 0; place < count; place++)
         join_or_doubt(m, inputs_at(m, pair, place));
+}
+
+static void join_alike(Matcher *m, Pair doubt) {
+    if (same_label(m, doubt) && inputs_fit(m, doubt, false))
+        join(m, doubt);
 }
 
 static void join_readers(Matcher *m, Pair pair) {
@@ -281,6 +301,11 @@ static bool names_are_kept(const Matcher *m) {
         balance += kept ? 1 : -3;
     }
     return balance > 0;
+}
+
+static void join_namesakes(Matcher *m, Pair roots) {
+    if (names_are_kept(m))
+        join_by_key(m, roots, EVERY_NODE, name_and_label_key, ONLY_UNIQUE);
 }
 
 static void join_by_hints(Matcher *m, Pair roots) {
@@ -348,6 +373,8 @@ static const struct {
     void (*apply)(Matcher *m, Pair pair);
 } rules[] = {
     {FOR_EACH_PAIR, join_inputs},
+    {FOR_EACH_DOUBT, join_alike},
+    {ONCE, join_namesakes},
     {FOR_EACH_PAIR, join_readers},
     {FOR_EACH_DOUBT, join_edited_in_place},
     {ONCE, join_by_hints},
@@ -382,6 +409,7 @@ static void match_nodes(Matcher *m, Pair roots, bool live) {
             m->unpaired[side] += is_free(m, side, node);
     }
     join_by_key(m, roots, EVERY_NODE, hash_key, ONLY_UNIQUE);
+    join_by_key(m, roots, EVERY_NODE, skeleton_key, ONLY_UNIQUE);
     join_or_doubt(m, roots);
     apply_rules(m);
 }

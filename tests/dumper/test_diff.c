@@ -1,0 +1,226 @@
+#include "dumper/overlay.h"
+#include "dumper/report.h"
+#include "tests/support/support.h"
+
+typedef struct {
+    HloModule *before, *after;
+    HloDiff *diff;
+} Compared;
+
+static void compared_clear(Compared *compared) {
+    hlo_diff_free(compared->diff);
+    hlo_module_free(compared->before);
+    hlo_module_free(compared->after);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compared, compared_clear)
+
+static Compared compare(const char *before, const char *after) {
+    Compared compared = {test_parse(before), test_parse(after)};
+    compared.diff = hlo_diff_new(compared.before, compared.after);
+    return compared;
+}
+
+static Compared compare_edited(const char *text, const char *old, const char *new) {
+    g_autoptr(GString) edited = g_string_new(text);
+    g_assert_cmpint(g_string_replace(edited, old, new, 0), ==, 1);
+    return compare(text, edited->str);
+}
+
+static void assert_summary(const Compared *compared, const char *expected) {
+    g_autofree char *summary = hlo_diff_counts_to_string(&compared->diff->counts);
+    g_assert_cmpstr(summary, ==, expected);
+    g_autoptr(HloOverlay) overlay = hlo_overlay_new(compared->diff);
+    g_autoptr(HloPicture) picture = hlo_overlay_picture(overlay, 10, "diff");
+    g_assert_cmpint(picture->nodes.count, >, 0);
+}
+
+static char *text_of(const Compared *compared, bool colour) {
+    g_autoptr(HloReport) report = hlo_report_new();
+    hlo_report_add_diff(report, compared->diff, 0);
+    GString *out = g_string_new(NULL);
+    hlo_print_report(out, report, colour);
+    return g_string_free(out, false);
+}
+
+static const char *follow(const Compared *compared, const char *name) {
+    return hlo_diff_follow(compared->diff, HLO_BEFORE,
+                           hlo_module_find_instruction(compared->before, name))
+        ->name;
+}
+
+static const char unfused[] = "ENTRY e {\n"
+                              "  x = f32[2,2] parameter(0)\n"
+                              "  y = f32[2,2] parameter(1)\n"
+                              "  d = f32[2,2] subtract(x, y)\n"
+                              "  t = f32[2,2] tanh(d)\n"
+                              "  ROOT r = f32[2,2] multiply(t, x)\n"
+                              "}";
+
+static const char fused[] = "f {\n"
+                            "  p0 = f32[2,2] parameter(0)\n"
+                            "  p1 = f32[2,2] parameter(1)\n"
+                            "  a = f32[2,2] subtract(p1, p0)\n"
+                            "  ROOT b = f32[2,2] tanh(a)\n"
+                            "}\n"
+                            "ENTRY e {\n"
+                            "  x = f32[2,2] parameter(0)\n"
+                            "  y = f32[2,2] parameter(1)\n"
+                            "  u = f32[2,2] fusion(y, x), kind=kLoop, calls=f\n"
+                            "  ROOT r = f32[2,2] multiply(u, x)\n"
+                            "}";
+
+static const char looping[] =
+    "sum { a = f32[] parameter(0)\n b = f32[] parameter(1)\n"
+    "  ROOT s = f32[] add(a, b) }\n"
+    "spare { p = f32[] parameter(0)\n ROOT q = f32[] sine(p) }\n"
+    "two { p = f32[4] parameter(0)\n l = f32[4] log(p)\n c = f32[4] cosine(p)\n"
+    "  ROOT t = (f32[4], f32[4]) tuple(l, c) }\n"
+    "test { v = f32[4] parameter(0)\n z = f32[] constant(0)\n"
+    "  r = f32[] reduce(v, z), dimensions={0}, to_apply=sum\n"
+    "  ROOT go = pred[] compare(r, z), direction=GT }\n"
+    "body { v = f32[4] parameter(0)\n"
+    "  both = (f32[4], f32[4]) call(v), to_apply=two\n"
+    "  first = f32[4] get-tuple-element(both), index=0\n"
+    "  second = f32[4] get-tuple-element(both), index=1\n"
+    "  again = f32[4] get-tuple-element(both), index=1, metadata={op_name=\"o\"}\n"
+    "  m = f32[4] multiply(first, second)\n"
+    "  ROOT n = f32[4] divide(m, again) }\n"
+    "ENTRY e { x = f32[4] parameter(0)\n unused = f32[4] abs(x)\n"
+    "  ROOT w = f32[4] while(x), condition=test, body=body }";
+
+static void test_single_edits(void) {
+    static const struct {
+        const char *text, *old, *new, *summary;
+    } cases[] = {
+        {looping, "op_name=\"o\"", "op_name=\"p\"", "no change"},
+        {looping, "add(a, b)", "maximum(a, b)", "1 changed"},
+        {looping, "direction=GT", "direction=GE", "1 changed"},
+        {looping, "constant(0)", "constant(1)", "1 changed"},
+        {looping, "index=1, ", "index=0, ", "1 changed"},
+        {looping, "tuple(l, c)", "tuple(c, l)", "1 changed"},
+        {looping, "abs(x)", "negate(x)", "1 changed"},
+        {looping, " sine(p)", " tan(p)", "1 changed"},
+        {looping, "unused = f32[4] abs(x)", "", "1 dead removed"},
+        {unfused, "t = f32[2,2] ", "t = f32[2,2]{1,0} ", "no change"},
+        {unfused, "t = f32[2,2] ", "t = f32[2,2]{0,1} ", "1 changed"},
+        {unfused, "tanh(d)", "tanh(d), sharding={replicated}", "1 changed"},
+        {unfused, "tanh(d)", "tanh(d), brand_new=1", "1 changed"},
+        {unfused, "multiply(t, x)", "multiply(d, x)", "1 changed, 1 left dead"},
+        {unfused, "ROOT r = f32[2,2] multiply(t, x)",
+         "r = f32[2,2] multiply(t, x)\nROOT s = f32[2,2] abs(r)", "1 added"},
+        {unfused, "t = f32[2,2] tanh(d)\n  ROOT r", "ROOT t = f32[2,2] tanh(d)\n  r",
+         "1 changed, 1 left dead"},
+        {unfused, "ROOT r = f32[2,2] multiply(t, x)",
+         "s = f32[2,2] call(t), to_apply={ p = f32[2,2] parameter(0) }\nROOT r = f32[2,2] "
+         "multiply(s, x)",
+         "no change"},
+        {fused, "fusion(y, x)", "fusion(x, y)", "1 changed"},
+        {fused, "kLoop", "kInput", "1 changed"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_test_message("%s -> %s", cases[i].old, cases[i].new);
+        g_auto(Compared) compared = compare_edited(cases[i].text, cases[i].old, cases[i].new);
+        assert_summary(&compared, cases[i].summary);
+    }
+}
+
+static void test_sees_through_fusions(void) {
+    g_auto(Compared) compared = compare(unfused, fused), back = compare(fused, unfused);
+    assert_summary(&compared, "2 moved");
+    g_assert_false(hlo_diff_has_edits(compared.diff));
+    g_assert_cmpstr(follow(&compared, "d"), ==, "a");
+    g_assert_cmpstr(follow(&back, "u"), ==, "t");
+    g_assert_cmpstr(follow(&back, "p0"), ==, "y");
+    g_autofree char *text = text_of(&compared, false);
+    assert_contains(text, "Fused into %u (2): %d, %t");
+}
+
+static void test_edit_during_fusion(void) {
+    g_autoptr(GString) swapped = g_string_new(fused);
+    g_string_replace(swapped, "(p1, p0)", "(p0, p1)", 0);
+    g_auto(Compared) compared = compare(unfused, swapped->str);
+    assert_summary(&compared, "1 changed, 1 moved");
+    g_autofree char *text = text_of(&compared, false), *coloured = text_of(&compared, true);
+    assert_contains(text, "- %d = f32[2,2] subtract(%x, %y)\n+ %a = f32[2,2] subtract(%y, %x)\n");
+    assert_contains(coloured, "subtract(\033[7m%y, %x\033[27m)");
+}
+
+static void test_duplicates_are_no_edit(void) {
+    static const char once[] = "ENTRY e { x = f32[] parameter(0)\n a = f32[] sine(x)\n"
+                               "  ROOT r = f32[] add(a, a) }";
+    static const char twice[] = "ENTRY e { x = f32[] parameter(0)\n a = f32[] sine(x)\n"
+                                "  b = f32[] sine(x)\n ROOT r = f32[] add(a, b) }";
+    g_auto(Compared) copied = compare(once, twice), merged = compare(twice, once);
+    assert_summary(&copied, "1 duplicated");
+    assert_summary(&merged, "1 merged");
+    g_assert_cmpstr(follow(&merged, "b"), ==, "a");
+}
+
+static void test_one_more_call_is_one_edit(void) {
+    static const char text[] =
+        "f { p = f32[] parameter(0)\n a = f32[] sine(p)\n ROOT b = f32[] log(a) }\n"
+        "ENTRY e { x = f32[] parameter(0)\n y = f32[] parameter(1)\n"
+        "  c = f32[] call(x), to_apply=f\n ROOT r = f32[] add(c, y) }";
+    g_auto(Compared) compared =
+        compare_edited(text, "ROOT r = f32[] add(c, y)",
+                       "d = f32[] call(y), to_apply=f\n ROOT r = f32[] add(c, d)");
+    assert_summary(&compared, "1 added, 1 changed");
+}
+
+static void test_groups_by_rewrite(void) {
+    static const char before[] = "ENTRY e { x = f32[] parameter(0)\n"
+                                 "  a = f32[] negate(x)\n b = f32[] negate(a)\n c = f32[] sine(b)\n"
+                                 "  d = f32[] cosine(c)\n ROOT r = f32[] log(d) }";
+    static const char after[] = "ENTRY e { x = f32[] parameter(0)\n c = f32[] sine(x)\n"
+                                "  d = f32[] cosine(c)\n ROOT r = f32[] sqrt(d) }";
+    g_auto(Compared) compared = compare(before, after);
+    assert_summary(&compared, "2 removed, 2 changed");
+    g_assert_cmpint(compared.diff->rewrites.count, ==, 2);
+    g_assert_cmpint(compared.diff->rewrites.at[0].count, ==, 3);
+    g_assert_cmpstr(follow(&compared, "a"), ==, "c");
+
+    g_autoptr(HloOverlay) overlay = hlo_overlay_new(compared.diff);
+    const HloInstruction *gone =
+        overlay->shown[HLO_BEFORE][hlo_module_find_instruction(compared.before, "b")->id];
+    g_assert_cmpint(overlay->marks[gone->id], ==, HLO_MARK_REMOVED);
+    g_assert_cmpstr(hlo_operand(gone, 0)->name, ==, "a");
+    g_assert_cmpstr(gone->control->successors.at[0]->name, ==, "c");
+}
+
+// Inlined in full, this would have 2^40 nodes.
+static void test_calls_that_multiply(void) {
+    g_autoptr(GString) text =
+        g_string_new("f0 { p = f32[] parameter(0)\n ROOT s = f32[] sine(p) }\n");
+    for (int level = 1; level <= 40; level++)
+        g_string_append_printf(text,
+                               "f%d { p = f32[] parameter(0)\n a = f32[] call(p), to_apply=f%d\n"
+                               " ROOT b = f32[] call(a), to_apply=f%d }\n",
+                               level, level - 1, level - 1);
+    g_auto(Compared) compared = compare_edited(text->str, "sine", "cosine");
+    g_assert_cmpint(compared.diff->counts.changed, ==, 1);
+    g_assert_cmpint(compared.diff->counts.added + compared.diff->counts.removed, ==, 0);
+}
+
+static void test_long_chain(void) {
+    enum { LENGTH = 50000 };
+    g_autoptr(GString) text = g_string_new("ENTRY e { v0 = f32[] parameter(0)\n");
+    for (int i = 1; i < LENGTH; i++)
+        g_string_append_printf(text, "v%d = f32[] sine(v%d)\n", i, i - 1);
+    g_auto(Compared) compared =
+        compare_edited(g_string_append_c(text, '}')->str, "sine(v700)", "tan(v700)");
+    g_assert_cmpint(compared.diff->counts.changed, ==, 1);
+    g_assert_cmpint(compared.diff->rewrites.at[0].count, ==, 1);
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_test_add_func("/diff/single-edits", test_single_edits);
+    g_test_add_func("/diff/sees-through-fusions", test_sees_through_fusions);
+    g_test_add_func("/diff/edit-during-fusion", test_edit_during_fusion);
+    g_test_add_func("/diff/duplicates", test_duplicates_are_no_edit);
+    g_test_add_func("/diff/one-more-call", test_one_more_call_is_one_edit);
+    g_test_add_func("/diff/groups-by-rewrite", test_groups_by_rewrite);
+    g_test_add_func("/diff/calls-that-multiply", test_calls_that_multiply);
+    g_test_add_func("/diff/long-chain", test_long_chain);
+    return g_test_run();
+}
