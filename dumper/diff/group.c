@@ -44,15 +44,20 @@ static void unite_as_written(Groups *groups, const HloFate *fate) {
         unite(groups, side, instruction, side, instruction->parent->root);
 }
 
-// Edges that pass through calls and fusions.
+// Edges that pass through calls and fusions, and from a constant through its broadcast.
 static void unite_in_graph(Groups *groups, HloSide side, const Graph *graph) {
     for (int node = 0; node < graph->count; node++) {
         const HloInstruction *instruction = graph->nodes[node].instruction;
         if (!is_edited(groups, side, instruction))
             continue;
-        for (int place = 0; place < instruction->operands.count; place++)
-            unite(groups, side, instruction, side,
-                  graph->nodes[graph_input(graph, node, place)].instruction);
+        for (int place = 0; place < instruction->operands.count; place++) {
+            int input = graph_input(graph, node, place);
+            const HloInstruction *maker = graph->nodes[input].instruction;
+            unite(groups, side, instruction, side, maker);
+            if (maker->opcode == HLO_OP_BROADCAST && maker->operands.count == 1)
+                unite(groups, side, instruction, side,
+                      graph->nodes[graph_input(graph, input, 0)].instruction);
+        }
     }
 }
 

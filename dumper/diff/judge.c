@@ -181,11 +181,12 @@ static void judge_pair(Judge *judge, int before, int after) {
                                                           : HLO_CHANGE_SAME,
                 aspects);
     // Inside a rewrite, paired nodes may rightly hold different values. What an untouched node
-    // reads must not.
+    // reads must not. A broadcast is too common to count as untouched by its own right.
     if (!live || !judge_inputs(judge, before, after) || old->label != new->label)
         return;
-    c->comparable[before] |= old->instruction->operands.count > 0;
-    for (int place = 0; place < old->instruction->operands.count; place++)
+    c->comparable[before] |=
+        old->instruction->operands.count > 0 && old->instruction->opcode != HLO_OP_BROADCAST;
+    for (int place = 0; c->comparable[before] && place < old->instruction->operands.count; place++)
         c->comparable[graph_input(c->graphs[HLO_BEFORE], before, place)] = true;
 }
 
@@ -193,13 +194,12 @@ static void judge_pairs(Judge *judge) {
     Comparison *c = judge->comparison;
     const Graph *x = c->graphs[HLO_BEFORE], *y = c->graphs[HLO_AFTER];
     c->comparable = HLO_NEW(judge->diff->arena, bool, x->count);
-    for (int before = 0; before < x->count; before++)
-        if (c->partner[HLO_BEFORE][before] != NONE)
-            judge_pair(judge, before, c->partner[HLO_BEFORE][before]);
-    if (same_value(judge, x->root, y->root))
-        c->comparable[x->root] = true;
-    else if (c->live)
+    c->comparable[x->root] = same_value(judge, x->root, y->root);
+    if (!c->comparable[x->root] && c->live)
         blame_root(judge, y->root);
+    for (int i = x->count - 1; i >= 0; i--)
+        if (c->partner[HLO_BEFORE][x->order[i]] != NONE)
+            judge_pair(judge, x->order[i], c->partner[HLO_BEFORE][x->order[i]]);
     HLO_EACH_SIDE (side)
         for (int node = 0; node < c->graphs[side]->count; node++)
             judge->paired[side][node_at(judge, side, node)->instruction->id] |=

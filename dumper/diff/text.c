@@ -93,7 +93,19 @@ static void add_changed(HloReport *report, const HloInstruction *const *pair, un
     add_instruction(report, HLO_AFTER, pair[HLO_AFTER], new, y - new->str, y_end - new->str);
 }
 
-static void add_edit(HloReport *report, const HloFate *fate) {
+// A rewrite often makes a constant anew that the module had already. That is no edit, but it helps.
+static void add_new_constants(HloReport *report, const HloDiff *diff, const HloInstruction *added) {
+    HLO_EACH (operand, added->operands)
+        if (operand->opcode == HLO_OP_CONSTANT && operand->users.at[0] == added &&
+            hlo_diff_fate(diff, HLO_AFTER, operand)->change == HLO_CHANGE_DUPLICATE) {
+            g_autoptr(GString) text = spell(operand, 0);
+            hlo_report_add(report, HLO_LINE_PLAIN, "  %s", text->str);
+        }
+}
+
+static void add_edit(HloReport *report, const HloDiff *diff, const HloFate *fate) {
+    if (fate->change == HLO_CHANGE_ADDED)
+        add_new_constants(report, diff, fate->instruction);
     if (fate->change == HLO_CHANGE_CHANGED) {
         const HloInstruction *pair[HLO_SIDES];
         pair[fate->side] = fate->instruction;
@@ -138,7 +150,7 @@ void hlo_report_add_rewrite(HloReport *report, const HloDiff *diff, int rewrite,
             hlo_report_add(report, HLO_LINE_NOTE, "  ... %d more", hidden);
             i += hidden;
         }
-        add_edit(report, edits->at[i]);
+        add_edit(report, diff, edits->at[i]);
     }
 }
 
@@ -177,10 +189,11 @@ static void add_moves(HloReport *report, const HloDiff *diff, int most_places) {
         const HloInstruction *caller =
             computation->callers.count ? computation->callers.at[0] : NULL;
         bool fused = caller && caller->opcode == HLO_OP_FUSION;
-        hlo_report_add(report, HLO_LINE_NOTE, "%s %%%s (%d): %s", fused ? "Fused into" : "Moved to",
-                       fused ? caller->name : computation->name, count, names->str)
-            ->instruction = fused ? caller : computation->root;
-        report->lines.at[report->lines.count - 1].side = HLO_AFTER;
+        HloReportLine *line = hlo_report_add(
+            report, HLO_LINE_NOTE, "%s %%%s (%d): %s", fused ? "Fused into" : "Moved to",
+            fused ? caller->name : computation->name, count, names->str);
+        line->instruction = fused ? caller : computation->root;
+        line->side = HLO_AFTER;
     }
     if (places > most_places)
         hlo_report_add(report, HLO_LINE_NOTE, "... and moves to %d more computations",
