@@ -66,8 +66,9 @@ static bool row_applies(const Row *row, HloOpcode opcode, const RouteList *earli
 }
 
 static Route look_up(const Row *row) {
-    Route route = {row, row->prefix ? HLO_ATTR_UNKNOWN
-                                    : hlo_attr_from_name(row->name, strlen(row->name))};
+    Route route = {row, hlo_attr_from_name(row->name, strlen(row->name))};
+    if ((row->prefix || row->spell) && hlo_attrs[route.key].kind != HLO_VALUE_TEXT)
+        route.key = HLO_ATTR_UNKNOWN; // it only shares its name with a typed one
     g_auto(GStrv) steps = g_strsplit(row->path, ".", MOST_STEPS);
     for (int i = 0; steps[i]; i++) {
         const ProtobufCMessageDescriptor *type = &xla__hlo_instruction_proto__descriptor;

@@ -114,6 +114,7 @@ Xla__StackFrameIndex *frames_to_proto(Encoder *e, const HloStackFrames *tables);
     bool encode_##name(Encoder *e, InstructionProto *proto);
 DECLARE_SYNTAX(replica_groups)
 DECLARE_SYNTAX(source_target_pairs)
+DECLARE_SYNTAX(permuted_slices)
 DECLARE_SYNTAX(sharding)
 DECLARE_SYNTAX(domain)
 DECLARE_SYNTAX(frontend_attributes)

@@ -221,3 +221,23 @@ bool encode_source_target_pairs(Encoder *e, InstructionProto *proto) {
     }
     return true;
 }
+
+// A collective-permute that works in place has a list of sizes for each slice, run together in a
+// proto.
+void spell_permuted_slices(GString *out, const InstructionProto *proto) {
+    const Xla__ShapeProto *array = proto->shape;
+    while (array->n_tuple_shapes > 0)
+        array = array->tuple_shapes[0];
+    size_t rank = MAX(array->n_dimensions, 1), count = proto->n_dynamic_slice_sizes;
+    for (size_t i = 0; i < count; i += rank)
+        spell_ints(spell_joint(out, i, "{", ", "), "{}",
+                   (HloInts){proto->dynamic_slice_sizes + i, (int)MIN(rank, count - i)});
+    g_string_append(out, count ? "}" : "");
+}
+
+bool encode_permuted_slices(Encoder *e, InstructionProto *proto) {
+    FOR_EACH_ITEM (&e->parser.scan, "{}")
+        if (!encode_ints(e, "{}", INTO(proto, dynamic_slice_sizes)))
+            return false;
+    return true;
+}
