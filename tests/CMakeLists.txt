@@ -37,6 +37,12 @@ hlo_tests(tfgraph hlo_tfgraph hlo_tf_protos)
 hlo_tests(dumper hlo_dumper)
 
 hlo_tests(executor hlo_executor)
+# Again as on a processor without AVX-512.
+foreach(name contractions sorts)
+  add_test(NAME executor/${name}_portable COMMAND test_executor_${name})
+  set_tests_properties(executor/${name}_portable PROPERTIES
+    ENVIRONMENT "G_SLICE=always-malloc;GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F")
+endforeach()
 
 hlo_tests(debugger hlo_debugger)
 
