@@ -10,8 +10,6 @@
 // NAME may hold dots and numbers, and so may BACKEND ("sm_8.0_gpu").
 #include "libgraph/dump_folder.h"
 
-#include "libgraph/file.h"
-
 #define NUMBERED "^(?<prefix>(?:\\d+\\.)?module_(?<module>\\d{1,9})"
 #define FORM "\\.(?:txt|hlo\\.pb|hlo\\.pbtxt)$"
 #define SNAPSHOT                                                                                   \
@@ -224,37 +222,6 @@ const HloDumpModule *hlo_dump_folder_choose(const HloDumpFolder *folder, const c
                  "%s: pick one of these %d modules with --module, by its name or number:\n%s",
                  folder->path, count, choices->str);
     return NULL;
-}
-
-static int count_elided_constants(const HloModule *module) {
-    int count = 0;
-    HLO_EACH (computation, module->computations)
-        HLO_EACH (instruction, computation->instructions)
-            count += instruction->opcode == HLO_OP_CONSTANT && !instruction->literal;
-    return count;
-}
-
-HloModule *hlo_dump_stage_load(const HloDumpStage *stage, GError **error) {
-    g_autoptr(HloModule) first = hlo_module_load(stage->path, NULL, error);
-    int elided = first ? count_elided_constants(first) : 0;
-    g_autoptr(HloModule) second =
-        elided > 0 && stage->other_path ? hlo_module_load(stage->other_path, NULL, NULL) : NULL;
-    return second && count_elided_constants(second) < elided ? g_steal_pointer(&second)
-                                                             : g_steal_pointer(&first);
-}
-
-static bool same_contents(const char *a, const char *b) {
-    if (!a || !b)
-        return a == b;
-    size_t length, other_length;
-    g_autofree char *data = hlo_file_read(a, &length, NULL);
-    g_autofree char *other = data ? hlo_file_read(b, &other_length, NULL) : NULL;
-    return other && length == other_length && memcmp(data, other, length) == 0;
-}
-
-bool hlo_dump_stage_repeats(const HloDumpStage *stage, const HloDumpStage *earlier) {
-    return same_contents(stage->path, earlier->path) &&
-           same_contents(stage->other_path, earlier->other_path);
 }
 
 bool hlo_dump_stage_follows_pass(const HloDumpStage *stage) {

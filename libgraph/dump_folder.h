@@ -47,6 +47,14 @@ const HloDumpModule *hlo_dump_folder_choose(const HloDumpFolder *folder, const c
 // A line for each module, with its counts of stages and snapshots.
 void hlo_print_dump_folder(GString *out, const HloDumpFolder *folder);
 
+// Of the snapshots, the first that holds XLA's result, or else the last that can be read.
+// `snapshot` starts empty, and stays so where there are none. `taken`, which may be NULL, gets the
+// path.
+bool hlo_dump_module_load_snapshot(const HloDumpModule *module, HloSnapshot *snapshot,
+                                   const char **taken, GError **error);
+// The first stage that can be read, with its bindings applied: what arguments are meant for.
+HloModule *hlo_dump_module_load_first(const HloDumpModule *module, GError **error);
+
 // Of two forms it reads the one with whole constants; the module's `origin` tells which.
 HloModule *hlo_dump_stage_load(const HloDumpStage *stage, GError **error);
 // Whether the files of two stages hold the same bytes.

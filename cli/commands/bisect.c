@@ -2,7 +2,6 @@
 #include "cli/comparing.h"
 #include "cli/inputs.h"
 #include "libgraph/arguments.h"
-#include "libgraph/binding.h"
 
 typedef struct {
     Inputs inputs;
@@ -17,43 +16,18 @@ static void request_clear(Request *request) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
-// Of the folder's snapshots, the first that has XLA's result, or else the last that can be read.
 static bool load_snapshot(const Request *request, const HloDumpModule *dump, HloSnapshot *snapshot,
                           GError **error) {
     const char *named = request->snapshot_path, *taken = NULL;
-    if (named && inputs_given(&request->inputs))
-        return hlo_fail(error, HLO_ERROR_INVALID, "--snapshot brings its own arguments");
-    HloStringList paths = named ? (HloStringList){&named, 1} : dump->snapshots;
-    if (inputs_given(&request->inputs) || paths.count == 0)
-        return true;
-    g_autoptr(GError) cause = NULL;
-    for (int i = 0; i < paths.count && !snapshot->results; i++) {
-        g_auto(HloSnapshot) next = {0};
-        g_autoptr(HloModule) module = hlo_module_load(paths.at[i], &next, cause ? NULL : &cause);
-        if (!next.arguments)
-            continue;
-        hlo_snapshot_clear(snapshot);
-        *snapshot = (HloSnapshot){g_steal_pointer(&next.arguments), g_steal_pointer(&next.results)};
-        taken = paths.at[i];
-    }
-    if (!taken)
-        return cause ? hlo_fail(error, HLO_ERROR_INVALID, "%s", cause->message)
-                     : hlo_fail(error, HLO_ERROR_INVALID, "%s: it is not a snapshot", paths.at[0]);
-    if (paths.count > 1)
-        command_note("of %d snapshots, using %s; --snapshot picks another", paths.count,
+    if (inputs_given(&request->inputs))
+        return !named || hlo_fail(error, HLO_ERROR_INVALID, "--snapshot brings its own arguments");
+    HloDumpModule choice = {.snapshots = named ? (HloStringList){&named, 1} : dump->snapshots};
+    if (!hlo_dump_module_load_snapshot(&choice, snapshot, &taken, error))
+        return false;
+    if (choice.snapshots.count > 1)
+        command_note("of %d snapshots, using %s; --snapshot picks another", choice.snapshots.count,
                      hlo_dump_file_name(taken));
     return true;
-}
-
-// The first stage that can be read, for its signature.
-static HloModule *load_first_stage(const HloDumpModule *dump, GError **error) {
-    HloModule *module = NULL;
-    for (int place = 0; !module && place < dump->stages.count; place++)
-        module = hlo_dump_stage_load(&dump->stages.at[place],
-                                     place == dump->stages.count - 1 ? error : NULL);
-    if (module && !hlo_module_apply_bindings(module, error))
-        g_clear_pointer(&module, hlo_module_free);
-    return module;
 }
 
 static GPtrArray *load_expected(const char *path, const HloModule *module, GError **error) {
@@ -72,7 +46,7 @@ static HloBisection *search(Request *request, const HloDumpModule *dump, HloTole
     if (!inputs_run_options(&request->inputs, &options.run, error) ||
         !load_snapshot(request, dump, &snapshot, error))
         return NULL;
-    g_autoptr(HloModule) first = load_first_stage(dump, error);
+    g_autoptr(HloModule) first = hlo_dump_module_load_first(dump, error);
     g_autoptr(GPtrArray) arguments =
         first ? inputs_arguments(&request->inputs, first, &snapshot, error) : NULL;
     g_autoptr(GPtrArray) expected = NULL;
