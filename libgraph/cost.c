@@ -241,6 +241,9 @@ static double fusion_bytes(const HloComputation *body) {
             read += bytes_read(user, parameter);
         bytes += fmin(read, (double)parameter->shape->bytes);
     }
+    HLO_EACH (instruction, body->instructions)
+        if (instruction->opcode == HLO_OP_CONSTANT && instruction->shape->elements > 1)
+            bytes += (double)instruction->shape->bytes;
     return bytes;
 }
 
