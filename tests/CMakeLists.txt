@@ -32,8 +32,6 @@ endfunction()
 
 hlo_tests(libgraph)
 
-hlo_tests(dumper hlo_dumper)
-
 hlo_tests(tfgraph hlo_tfgraph hlo_tf_protos)
 
 hlo_tests(dumper hlo_dumper)

@@ -118,7 +118,7 @@ static void print_opcodes(const Report *report) {
 
 static void print_row(const char *amount, const char *kind, const HloInstruction *instruction,
                       const HloShape *shape) {
-    printf("  %10s  %-11s  %-24s  ", amount, kind, instruction->name);
+    printf("  %10s  %-14s  %-30s  ", amount, kind, instruction->name);
     HloSourcePosition source;
     bool has_source = hlo_instruction_source(instruction, &source);
     print_shape(shape, has_source ? 24 : 0);
