@@ -1,3 +1,3 @@
 hlo_library(debugger
-  FOLDERS . origin
+  FOLDERS . origin precision
   PUBLIC hlo_executor hlo_dumper)

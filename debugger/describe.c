@@ -32,7 +32,10 @@ void hlo_print_statistics(GString *out, HloStatistics statistics, HloStyle style
     if (statistics.elements == 0)
         g_string_append(out, "no elements");
     else if (statistics.min == statistics.max)
-        g_string_append_printf(out, "%s%.*g", is_lone ? "" : "all finite ",
+        g_string_append_printf(out, "%s%.*g",
+                               is_lone                                    ? ""
+                               : statistics.nans || statistics.infinities ? "finite ones "
+                                                                          : "all ",
                                statistics.min == rint(statistics.min) ? 12 : 6, statistics.min);
     else if (!isnan(statistics.min))
         g_string_append_printf(out, "min %.4g, max %.4g, mean %.4g", statistics.min, statistics.max,
@@ -64,6 +67,17 @@ void hlo_print_source_position(GString *out, HloSourcePosition source) {
     g_string_append_printf(out, "%s:%d", source.file, source.line);
     if (source.function)
         g_string_append_printf(out, " in %s", source.function);
+}
+
+GArray *hlo_source_stack_lines(const HloInstruction *instruction) {
+    GArray *stack = hlo_instruction_source_stack(instruction);
+    HloSourcePosition *frames = (HloSourcePosition *)stack->data;
+    unsigned kept = MIN(stack->len, 1);
+    for (unsigned i = 1; i < stack->len; i++)
+        if (frames[i].line != frames[kept - 1].line ||
+            !g_str_equal(frames[i].file, frames[kept - 1].file))
+            frames[kept++] = frames[i];
+    return g_array_set_size(stack, kept);
 }
 
 // NULL where the file is not at hand, or too short to be the right one.

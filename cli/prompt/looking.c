@@ -180,7 +180,7 @@ bool prompt_list_locals(Prompt *prompt, const PromptCommand *command, const char
 // ---- The program
 
 static void print_source_stack(Prompt *prompt, const HloInstruction *instruction) {
-    g_autoptr(GArray) stack = hlo_instruction_source_stack(instruction);
+    g_autoptr(GArray) stack = hlo_source_stack_lines(instruction);
     for (unsigned i = 0; i < stack->len; i++) {
         HloSourcePosition source = g_array_index(stack, HloSourcePosition, i);
         g_autofree char *line = hlo_source_line(prompt->trace, source);

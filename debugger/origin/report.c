@@ -34,7 +34,7 @@ static void print_when(GString *out, const HloBirth *birth) {
 }
 
 static void print_callers(Report *report, const HloInstruction *instruction) {
-    g_autoptr(GArray) stack = hlo_instruction_source_stack(instruction);
+    g_autoptr(GArray) stack = hlo_source_stack_lines(instruction);
     for (unsigned i = 1; i < MIN(stack->len, MOST_CALLERS + 1); i++) {
         g_string_append_printf(report->out, "  %scalled from ", report->style.faint);
         hlo_print_source_position(report->out, g_array_index(stack, HloSourcePosition, i));
@@ -71,7 +71,8 @@ static void print_equation(Report *report, const HloBirth *birth) {
                            hlo_instruction_opcode_name(instruction));
     for (int i = 0; i < birth->operands.count; i++)
         print_element(g_string_append(out, i ? ", " : ""), &birth->operands.at[i]);
-    g_string_append_printf(out, "%s%s\n", birth->operand_count > birth->operands.count ? ", ..." : "",
+    g_string_append_printf(out, "%s%s\n",
+                           birth->operand_count > birth->operands.count ? ", ..." : "",
                            report->style.plain);
 }
 
@@ -144,12 +145,14 @@ static void print_makers(Report *report, const char *title, HloMakerList makers)
 }
 
 static void print_symptom(Report *report, const HloOrigin *origin) {
-    int64_t count = origin->seek == HLO_SEEK_NAN ? origin->reached.nans : origin->reached.infinities;
+    int64_t count =
+        origin->seek == HLO_SEEK_NAN ? origin->reached.nans : origin->reached.infinities;
     if (origin->from_result)
         g_string_append_printf(report->out, "Result %d", origin->array);
     else
         g_string_append_printf(report->out, "%s at step %" PRId64,
-                               origin->path.at[origin->path.count - 1].instruction->name, origin->step);
+                               origin->path.at[origin->path.count - 1].instruction->name,
+                               origin->step);
     g_string_append_printf(report->out, " is %s in %" PRId64 " of %" PRId64 " element%s.\n\n",
                            origin->seek == HLO_SEEK_NAN ? "NaN" : "infinite", count,
                            origin->reached.elements, origin->reached.elements == 1 ? "" : "s");
@@ -170,8 +173,8 @@ void hlo_print_origin(GString *out, const HloOrigin *origin, const HloTrace *tra
     Report report = {out, trace, hlo_style(colour)};
     bool is_fault = origin->seek != HLO_SEEK_VALUE;
     if (!origin->birth) {
-        g_string_append_printf(out, "%s holds no %s.\n", origin->from_result ? "The result" : "The run",
-                               noun(origin->seek));
+        g_string_append_printf(out, "%s holds no %s.\n",
+                               origin->from_result ? "The result" : "The run", noun(origin->seek));
     } else {
         if (is_fault)
             print_symptom(&report, origin);
@@ -186,8 +189,9 @@ void hlo_print_origin(GString *out, const HloOrigin *origin, const HloTrace *tra
     }
     print_makers(&report, is_fault ? "Others that arrive there too" : "Equal values come from",
                  origin->others);
-    print_makers(&report, origin->from_result ? "Harmless, since they reach no result"
-                                              : "Others, which do not arrive there",
+    print_makers(&report,
+                 origin->from_result ? "Harmless, since they reach no result"
+                                     : "Others, which do not arrive there",
                  origin->harmless);
     if (origin->inexact)
         g_string_append(out, "\nWarning: some values were recomputed, and differ from the recorded "
