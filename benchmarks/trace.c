@@ -2,7 +2,8 @@
 //
 //   trace [MODULE]
 //
-// With a module it also compares a recorded run of it with a plain one, on one thread.
+// It measures long loops. With a module it instead compares a recorded run of it with a plain one,
+// on one thread.
 #include "executor/trace/trace.h"
 #include "executor/trace/recorder.h"
 #include "libgraph/arguments.h"
@@ -13,7 +14,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { REPEATS = 3, VISITS = 200, STEPS_PER_TURN = 12 };
+enum { REPEATS = 5, VISITS = 200, STEPS_PER_TURN = 12 };
 
 // Each turn gives a new array of the shape `$`.
 static const char loop[] =
@@ -54,11 +55,16 @@ static HloModule *make_loop(const char *shape, int steps) {
     return module;
 }
 
-// The best of some runs on random arguments. A NULL `path` records nothing.
-static double time_run(const HloModule *module, const char *path, int64_t budget, int repeats) {
-    g_autoptr(GPtrArray) arguments =
+static GPtrArray *make_arguments(const HloModule *module) {
+    GPtrArray *arguments =
         hlo_arguments_load(module, &(HloArgumentSource){.random = true}, NULL, &error);
     require(arguments);
+    return arguments;
+}
+
+// The best of some runs on random arguments. A NULL `path` records nothing.
+static double time_run(const HloModule *module, const char *path, int64_t budget, int repeats) {
+    g_autoptr(GPtrArray) arguments = make_arguments(module);
     g_autoptr(HloMachine) machine = hlo_machine_new(module, &(HloRunOptions){.threads = 1}, &error);
     require(machine);
     double best = INFINITY;
@@ -109,29 +115,48 @@ static void measure_visits(const char *path, int steps) {
            VISITS, worst * 1e3, peak_megabytes());
 }
 
+// What a recording takes before its second step, which is nearly all the writing of the arguments.
+static double time_start(const HloModule *module, const char *path) {
+    g_autoptr(GPtrArray) arguments = make_arguments(module);
+    g_autoptr(HloMachine) machine =
+        hlo_machine_new(module, &(HloRunOptions){.max_steps = 1}, &error);
+    require(machine);
+    double best = INFINITY;
+    for (int i = 0; i < REPEATS; i++) {
+        g_unlink(path);
+        double start = cpu_seconds();
+        hlo_trace_record(path, machine, arguments, &(HloRecordOptions){0}, NULL);
+        best = fmin(best, cpu_seconds() - start);
+    }
+    return best;
+}
+
 static void measure_module(const char *path, const char *module_path) {
     g_autoptr(HloModule) module = hlo_module_load(module_path, NULL, &error);
     require(module);
     double plain = time_run(module, NULL, 0, REPEATS);
+    double start = time_start(module, path), argument_size = file_megabytes(path);
     double bare = time_run(module, path, 0, REPEATS), bare_size = file_megabytes(path);
     double full = time_run(module, path, INT64_C(1) << 40, REPEATS);
-    double speed = (file_megabytes(path) - bare_size) / (full - bare);
-    printf("%s runs in %.3f s\n", module->name, plain);
-    printf("recording it with no budget takes %.3f s, %.2f times that, with %.0f MB of arguments\n",
-           bare, bare / plain, bare_size);
-    printf("its other %.0f MB of tensors are written at %.0f MB/s\n",
-           file_megabytes(path) - bare_size, speed);
+    double value_size = file_megabytes(path) - bare_size;
+    printf("%s runs in %.3f s, and with every step's statistics in %.3f s: %.2f times\n",
+           module->name, plain, bare - start, (bare - start) / plain);
+    printf(
+        "its %.0f MB of arguments are written at %.0f MB/s, and %.0f MB of values at %.0f MB/s\n",
+        argument_size, argument_size / start, value_size, value_size / (full - bare));
 }
 
 int main(int argc, char **argv) {
     g_autofree char *folder = g_dir_make_tmp("hloscope-XXXXXX", &error);
     require(folder);
     g_autofree char *path = g_build_filename(folder, "trace.db", NULL);
-    measure_scalar_loop(path);
-    measure_visits(path, 1000 * 1000);
-    measure_visits(path, 4 * 1000 * 1000);
-    if (argc > 1)
+    if (argc > 1) {
         measure_module(path, argv[1]);
+    } else {
+        measure_scalar_loop(path);
+        measure_visits(path, 1000 * 1000);
+        measure_visits(path, 4 * 1000 * 1000);
+    }
     g_unlink(path);
     g_rmdir(folder);
     return 0;

@@ -6,6 +6,9 @@
 #include "executor/trace/format-private.h"
 
 #include <xxhash.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h> // the same hashes, in the widest vectors that the CPU has
+#endif
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); // the format is, and memory goes in as it lies
 

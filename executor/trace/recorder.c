@@ -87,6 +87,21 @@ static Digest *digest_tuple(const Recorder *recorder, const HloInstruction *tupl
     return digest_new_tuple(members, tuple->operands.count);
 }
 
+// A broadcast repeats each element equally often, so its statistics follow from its operand's.
+static Digest *digest_made(const Recorder *recorder, const HloInstruction *instruction,
+                           const HloLiteral *value) {
+    if (instruction->opcode != HLO_OP_BROADCAST || instruction->shape->has_dynamic ||
+        hlo_operand(instruction, 0)->shape->has_dynamic || value->elements == 0)
+        return digest_new(value, DIGEST_ALL);
+    Digest *digest = digest_new(value, DIGEST_HASH);
+    HloStatistics once = recorder->digests[hlo_operand(instruction, 0)->id]->statistics;
+    int64_t times = value->elements / once.elements;
+    digest->statistics = (HloStatistics){
+        value->elements, once.nans * times, once.infinities * times, once.zeros * times, once.min,
+        once.max,        once.mean};
+    return digest;
+}
+
 static void replace_digest(Digest **place, Digest *digest) {
     digest_unref(*place);
     *place = digest;
@@ -99,7 +114,7 @@ static Digest *digest_step(Recorder *recorder, const HloStep *step, const HloLit
     Digest *known = passed_on(recorder, step);
     *is_new = !known && instruction->opcode != HLO_OP_TUPLE;
     Digest *digest = known     ? digest_ref(known)
-                     : *is_new ? digest_new(value, DIGEST_ALL)
+                     : *is_new ? digest_made(recorder, instruction, value)
                                : digest_tuple(recorder, instruction);
     replace_digest(&recorder->digests[instruction->id], digest);
     replace_digest(&recorder->levels[step->frame_count - 1].returned, NULL);
