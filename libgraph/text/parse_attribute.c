@@ -40,12 +40,12 @@ bool parser_names_callees(const char *attribute) {
 }
 
 static int meaning_of(Parser *p, Span name) {
-    void *known;
-    if (!g_hash_table_lookup_extended(p->attribute_keys, &name, NULL, &known)) {
-        known = GINT_TO_POINTER(classify(name));
-        parser_remember(p, p->attribute_keys, name, known);
+    const int *known = span_table_find(&p->attribute_keys, name);
+    if (!known) {
+        known = hlo_arena_copy(p->keys, &(int){classify(name)}, sizeof *known);
+        span_table_add(&p->attribute_keys, name, known);
     }
-    return GPOINTER_TO_INT(known);
+    return *known;
 }
 
 // callees := callee | '{' [ callee { ',' callee } ] '}'
@@ -97,6 +97,11 @@ static bool parse_foreign_attribute(Parser *p, HloInstruction *instruction, int 
     return parse_attribute_value(p, instruction, HLO_ATTR_UNKNOWN, name);
 }
 
+static bool belongs_to_wrapper(const HloInstruction *wrapped, HloAttrKey key, Span name) {
+    return hlo_attrs[key].is_note || span_is(name, "async_execution_thread") ||
+           (key == HLO_ATTR_BACKEND_CONFIG && wrapped->opcode != HLO_OP_CUSTOM_CALL);
+}
+
 // attributes := { ',' word '=' value }
 bool parse_attributes(Parser *p, Body *body, HloInstruction *instruction, HloInstruction *wrapper) {
     Scanner *s = &p->scan;
@@ -117,7 +122,7 @@ bool parse_attributes(Parser *p, Body *body, HloInstruction *instruction, HloIns
             parsed = parse_foreign_attribute(p, instruction, meaning, name);
         else if (meaning >= FIRST_CALLEE_WORD)
             parsed = parse_callees(p, instruction, &callee_words[meaning - FIRST_CALLEE_WORD]);
-        else if (hlo_attrs[meaning].is_note || span_is(name, "async_execution_thread"))
+        else if (belongs_to_wrapper(instruction, meaning, name))
             parsed = parse_attribute_value(p, outer, meaning, name);
         else
             parsed = parse_attribute_value(p, instruction, meaning, name);

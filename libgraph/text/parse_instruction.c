@@ -33,11 +33,11 @@ static Spelling understand(Span word) {
 }
 
 static const Spelling *spelling_of(Parser *p, Span word) {
-    const Spelling *known = g_hash_table_lookup(p->opcodes, &word);
+    const Spelling *known = span_table_find(&p->opcodes, word);
     if (!known) {
         Spelling spelling = understand(word);
         known = hlo_arena_copy(p->keys, &spelling, sizeof spelling);
-        parser_remember(p, p->opcodes, word, known);
+        span_table_add(&p->opcodes, word, known);
     }
     return known;
 }
@@ -53,10 +53,10 @@ static HloInstruction *resolve(Parser *p, Body *body, Span name, const HloShape 
         scan_fail_expected(s, "an instruction's name");
         return NULL;
     }
-    HloInstruction *found = g_hash_table_lookup(body->instructions, &name);
+    HloInstruction *found = span_table_find(&body->instructions, name);
     if (!found && shape && body->invents_parameters) {
         found = hlo_computation_add_parameter(body->computation, shape, terminated(p, name));
-        parser_remember(p, body->instructions, name, found);
+        span_table_add(&body->instructions, name, found);
     }
     if (!found) {
         scan_fail(s, name.at, HLO_ERROR_INVALID, "no instruction before this in %s is named %.*s",
@@ -203,12 +203,10 @@ HloInstruction *parse_instruction(Parser *p, Body *body) {
     if (!instruction)
         return NULL;
 
-    unsigned known_names = g_hash_table_size(body->instructions);
-    parser_remember(p, body->instructions, name, instruction);
     const char *problem =
-        g_hash_table_size(body->instructions) == known_names ? "its name is already taken"
-        : is_root && body->computation->root                 ? "its computation already has a ROOT"
-                                                             : NULL;
+        !span_table_add(&body->instructions, name, instruction) ? "its name is already taken"
+        : is_root && body->computation->root ? "its computation already has a ROOT"
+                                             : NULL;
     if (problem) {
         hlo_instruction_fail(instruction, s->error, HLO_ERROR_INVALID, "%s", problem);
         return NULL;

@@ -5,8 +5,7 @@
 
 // Reads instructions up to `closer`. Without a ROOT, the last is the root.
 static bool parse_instructions(Parser *p, HloComputation *computation, char closer) {
-    g_autoptr(GHashTable) instructions = g_hash_table_new(span_hash, span_equal);
-    Body body = {computation, instructions, .invents_parameters = closer == '\0'};
+    g_auto(Body) body = {computation, .invents_parameters = closer == '\0'};
     HloInstruction *last;
     do {
         if (!(last = parse_instruction(p, &body)))
@@ -35,7 +34,7 @@ HloComputation *parse_callee(Parser *p) {
         return parse_body(p, callee) ? callee : NULL;
     }
     Span name = scan_name(s);
-    HloComputation *callee = g_hash_table_lookup(p->computations, &name);
+    HloComputation *callee = span_table_find(&p->computations, name);
     if (name.length == 0)
         scan_fail_expected(s, "a computation's name");
     else if (!callee)
@@ -62,7 +61,7 @@ static HloComputation *parse_computation(Parser *p) {
         scan_fail_expected(s, "a computation");
         return NULL;
     }
-    if (g_hash_table_contains(p->computations, &name) || (is_entry && p->module->entry)) {
+    if (span_table_find(&p->computations, name) || (is_entry && p->module->entry)) {
         scan_fail(s, name.at, HLO_ERROR_INVALID, "there is already %s",
                   is_entry && p->module->entry ? "an ENTRY computation"
                                                : "a computation of this name");
@@ -79,7 +78,7 @@ static HloComputation *parse_computation(Parser *p) {
             return NULL;
         computation->execution_thread = hlo_arena_strdup(p->arena, p->string->str);
     }
-    parser_remember(p, p->computations, name, computation);
+    span_table_add(&p->computations, name, computation);
     if (is_entry)
         p->module->entry = computation;
     return computation;

@@ -143,14 +143,14 @@ const HloShape *parse_shape(Parser *p) {
     }
     const char *start = s->at, *end = likely_end(p, start);
     Span text = {start, end ? end - start : 0};
-    const HloShape *shape = g_hash_table_lookup(p->shapes, &text);
+    const HloShape *shape = span_table_find(&p->shapes, text);
     if (shape) {
         s->at = end;
         return shape;
     }
     shape = *start == '(' ? parse_tuple(p) : parse_array(p);
     if (shape && s->at == end)
-        parser_remember(p, p->shapes, text, shape);
+        span_table_add(&p->shapes, text, shape);
     return shape;
 }
 

@@ -3,16 +3,16 @@
 #pragma once
 
 #include "libgraph/text.h"
-#include "libgraph/text/scanner-private.h"
+#include "libgraph/text/span_table-private.h"
 
 typedef struct {
     Scanner scan;
     HloArena *arena; // for shapes: the module's, where there is one
     HloModule *module;
 
-    // Keyed by Span. Dumps repeat a few shapes and words, so each is understood once.
-    GHashTable *shapes, *opcodes, *attribute_keys;
-    GHashTable *computations;
+    // Dumps repeat a few shapes and words, so each is understood once.
+    SpanTable shapes, opcodes, attribute_keys;
+    SpanTable computations;
     HloArena *keys;
 
     GString *string;     // the last string read
@@ -26,9 +26,14 @@ typedef struct {
 // The computation being read.
 typedef struct {
     HloComputation *computation;
-    GHashTable *instructions; // by Span
-    bool invents_parameters;  // a lone instruction's operands are not defined anywhere
+    SpanTable instructions;
+    bool invents_parameters; // a lone instruction's operands are not defined anywhere
 } Body;
+
+static inline void body_clear(Body *body) {
+    span_table_clear(&body->instructions);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Body, body_clear)
 
 #pragma GCC visibility push(hidden)
 
@@ -36,7 +41,6 @@ Parser parser_new(const char *text, size_t length, const char *origin, HloArena 
                   GError **error);
 void parser_clear(Parser *p);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, parser_clear)
-void parser_remember(Parser *p, GHashTable *table, Span key, const void *value);
 
 bool parser_at_shape(Parser *p);
 const HloShape *parse_shape(Parser *p);

@@ -77,8 +77,4 @@ static inline bool span_is(Span span, const char *word) {
     return span.length == strlen(word) && memcmp(span.at, word, span.length) == 0;
 }
 
-// For hash tables whose keys point at Spans.
-unsigned span_hash(const void *span);
-int span_equal(const void *a, const void *b);
-
 #pragma GCC visibility pop

@@ -1,8 +1,5 @@
 #include "libgraph/text/scanner-private.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 Scanner scanner_new(const char *text, size_t length, const char *origin, GError **error) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t skipped = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
@@ -244,14 +241,4 @@ bool scan_descend(Scanner *s) {
     return ++s->depth <= HLO_MAX_NESTING ||
            scan_fail(s, s->at, HLO_ERROR_LIMIT, "this nests deeper than the limit of %d",
                      HLO_MAX_NESTING);
-}
-
-unsigned span_hash(const void *span) {
-    const Span *text = span;
-    return (unsigned)XXH3_64bits(text->at, text->length);
-}
-
-int span_equal(const void *a, const void *b) {
-    const Span *x = a, *y = b;
-    return x->length == y->length && memcmp(x->at, y->at, x->length) == 0;
 }
