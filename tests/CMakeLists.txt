@@ -32,7 +32,7 @@ endfunction()
 
 hlo_tests(libgraph)
 
-hlo_tests(tfgraph hlo_tfgraph hlo_tf_protos)
+hlo_tests(tfgraph hlo_tfgraph hlo_executor hlo_tf_protos)
 
 hlo_tests(dumper hlo_dumper)
 

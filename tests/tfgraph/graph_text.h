@@ -1,0 +1,26 @@
+// Pieces of text GraphDefs, for tests to put together.
+#pragma once
+
+#include "tests/support/support.h"
+#include "tfgraph/import.h"
+
+#define ATTR(name, value) "attr { key: '" #name "' value { " value " } } "
+#define INT(name, value) ATTR(name, "i: " #value)
+#define FLAG(name, value) ATTR(name, "b: " #value)
+#define REAL(name, value) ATTR(name, "f: " #value)
+#define TEXT(name, value) ATTR(name, "s: '" value "'")
+#define TYPE(name, value) ATTR(name, "type: DT_" #value)
+#define INTS(name, ...) ATTR(name, "list { i: [" #__VA_ARGS__ "] }")
+#define FUNC(name, value) ATTR(name, "func { name: '" #value "' }")
+#define TENSOR(fields) ATTR(value, "tensor { " fields " }")
+
+// `inputs` is such as "'a', '^b'".
+#define NODE_FIELDS(name, op, inputs, attrs)                                                       \
+    "{ name: '" #name "' op: '" #op "' input: [" inputs "] " attrs "}\n"
+#define NODE(name, op, inputs, attrs) "node " NODE_FIELDS(name, op, inputs, attrs)
+#define INNER(name, op, inputs, attrs) "node_def " NODE_FIELDS(name, op, inputs, attrs)
+
+// Imports `graph` and runs it. A value is a literal that is given at compile time or, after a `?`,
+// at run time. They feed in0, in1 and so on. `module` may be NULL.
+HloLiteral *test_import_and_run(const char *graph, const char *const *values,
+                                const char *const *fetches, HloModule **module, GError **error);
