@@ -2,17 +2,28 @@
 
 #include "libgraph/dump_folder.h"
 
-bool example_check_path(const char *module_path, GError **error) {
-    if (module_path && !g_str_equal(module_path, "-") && !g_str_has_suffix(module_path, ".npz"))
-        return true;
-    return hlo_fail(error, HLO_ERROR_INVALID,
-                    "name the module to write with -o OUT.hlo; its arguments go to OUT.npz");
-}
+#include <sys/stat.h>
 
 static char *arguments_path_for(const char *module_path) {
     const char *ending = strrchr(hlo_dump_file_name(module_path), '.');
     int stem = (int)(ending ? (size_t)(ending - module_path) : strlen(module_path));
     return g_strdup_printf("%.*s.npz", stem, module_path);
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat x, y;
+    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+bool example_check_path(const char *module_path, const Inputs *inputs, GError **error) {
+    if (!module_path || g_str_equal(module_path, "-") || g_str_has_suffix(module_path, ".npz"))
+        return hlo_fail(error, HLO_ERROR_INVALID,
+                        "name the module to write with -o OUT.hlo; its arguments go to OUT.npz");
+    g_autofree char *arguments_path = arguments_path_for(module_path);
+    return !inputs->archive || !is_same_file(inputs->archive, arguments_path) ||
+           hlo_fail(error, HLO_ERROR_INVALID,
+                    "%s: the new arguments would replace the original ones; pick another -o",
+                    arguments_path);
 }
 
 json_t *example_save(const HloExample *example, const char *module_path, GError **error) {

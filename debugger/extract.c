@@ -135,6 +135,13 @@ static HloInstruction *copy_member(HloComputation *entry, const HloInstruction *
     return copy;
 }
 
+static HloInstruction *add_input(HloComputation *entry, HloInstruction *original,
+                                 GPtrArray *inputs) {
+    g_ptr_array_add(inputs, original);
+    return hlo_computation_add_parameter(
+        entry, hlo_shape_clone(entry->module->arena, original->shape), original->name);
+}
+
 static HloInstruction *bundle(HloComputation *entry, const GPtrArray *results) {
     HloInstruction **members = (HloInstruction **)results->pdata;
     if (results->len == 1)
@@ -172,15 +179,15 @@ HloModule *extract_module(const HloPart *part, GPtrArray *inputs) {
     g_autofree HloInstruction **copies = g_new0(HloInstruction *, computation->instructions.count);
     g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) results = g_ptr_array_new();
+    HLO_EACH (parameter, computation->parameters) // they keep their order
+        if (roles[parameter->index] == INPUT)
+            copies[parameter->index] = add_input(entry, parameter, inputs);
     HLO_EACH (instruction, computation->instructions) {
         int index = instruction->index;
-        if (roles[index] == COPIED) {
+        if (roles[index] == COPIED)
             copies[index] = copy_member(entry, instruction, copies, callees);
-        } else if (roles[index] == INPUT) {
-            copies[index] = hlo_computation_add_parameter(
-                entry, hlo_shape_clone(module->arena, instruction->shape), instruction->name);
-            g_ptr_array_add(inputs, instruction);
-        }
+        else if (roles[index] == INPUT && !copies[index])
+            copies[index] = add_input(entry, instruction, inputs);
         if (part->exported[index] ||
             (part->members[index] && !is_read_by_member(part, instruction)))
             g_ptr_array_add(results, copies[index]);

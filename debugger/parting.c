@@ -39,7 +39,7 @@ typedef enum { UNCOMPARED, IDENTICAL, CLOSE, DIFFERENT } Likeness;
 
 typedef struct {
     Likeness likeness;
-    int64_t step; // the first that was DIFFERENT
+    int64_t step; // the first that was as bad
     uint64_t key; // of that step
 } Record;
 
@@ -198,14 +198,30 @@ static const Record *first_difference(const Search *search, Likeness least) {
     return first;
 }
 
-static int nearest_rewrite(const Search *search, const HloInstruction *start) {
-    g_autoptr(GPtrArray) upstream = list_upstream(search, start, CLOSE);
-    for (unsigned i = 0; i < upstream->len; i++) {
-        const HloFate *fate = hlo_diff_fate(search->parting->diff, HLO_AFTER, upstream->pdata[i]);
-        if (fate->rewrite >= 0)
-            return fate->rewrite;
+static int rewrite_of(const Search *search, const HloInstruction *instruction) {
+    return hlo_diff_fate(search->parting->diff, HLO_AFTER, instruction)->rewrite;
+}
+
+// The rewrite right at `start`. Failing that, a small difference has grown on its way there, and
+// the rewrite that made one first is to blame.
+static int rewrite_behind(const Search *search, const HloInstruction *start) {
+    g_autoptr(GPtrArray) differing = list_upstream(search, start, DIFFERENT);
+    for (unsigned i = 0; i < differing->len; i++)
+        if (rewrite_of(search, differing->pdata[i]) >= 0)
+            return rewrite_of(search, differing->pdata[i]);
+    g_autoptr(GPtrArray) drifting = list_upstream(search, start, CLOSE);
+    int rewrite = -1;
+    int64_t earliest = INT64_MAX;
+    for (unsigned i = 0; i < drifting->len; i++) {
+        const HloInstruction *instruction = drifting->pdata[i];
+        const Record *record = &search->records[instruction->id];
+        int64_t step = record->likeness == UNCOMPARED ? INT64_MAX - 1 : record->step;
+        if (rewrite_of(search, instruction) >= 0 && step < earliest) {
+            rewrite = rewrite_of(search, instruction);
+            earliest = step;
+        }
     }
-    return -1;
+    return rewrite;
 }
 
 // ---- The search
@@ -245,7 +261,7 @@ static bool locate(Search *search, GError **error) {
     const HloInstruction *start = parting->instructions[HLO_AFTER];
     if (start || !parting->results_agree)
         parting->rewrite =
-            nearest_rewrite(search, start ? start : parting->diff->modules[HLO_AFTER]->entry->root);
+            rewrite_behind(search, start ? start : parting->diff->modules[HLO_AFTER]->entry->root);
     return true;
 }
 

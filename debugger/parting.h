@@ -26,7 +26,7 @@ typedef struct {
     HloLiteral *values[HLO_SIDES];
     HloMismatch mismatch;
     GArray *iterations; // of int64_t: the loops around them, outermost first
-    int rewrite;        // the nearest upstream, or -1
+    int rewrite;        // the one behind the difference, or -1
 } HloParting;
 
 // It holds about 512 MiB of values at a time, and searches the first 4 GiB. `options` may be NULL.

@@ -63,19 +63,29 @@ static json_t *json_diff(const HloDiff *diff, const HloParting *parting) {
     return object;
 }
 
-static HloParting *compare_values(const HloDiff *diff, Inputs *inputs, HloTolerance tolerance,
-                                  GError **error) {
+static HloParting *compare_values(const HloDiff *diff, Inputs *inputs, const HloSnapshot *snapshot,
+                                  HloTolerance tolerance, GError **error) {
     HloRunOptions options;
     g_autoptr(GPtrArray) arguments =
         inputs_run_options(inputs, &options, error)
-            ? inputs_arguments(inputs, diff->modules[HLO_BEFORE], NULL, error)
+            ? inputs_arguments(inputs, diff->modules[HLO_BEFORE], snapshot, error)
             : NULL;
     return arguments ? hlo_parting_find(diff, arguments, &options, tolerance, error) : NULL;
 }
 
-static HloModule *load(Inputs *inputs, const char *path, GError **error) {
-    return inputs_given(inputs) ? inputs_load_module(inputs, path, NULL, error)
-                                : hlo_module_load(path, NULL, error);
+// Keeps the first snapshot that it meets.
+static HloModule *load(Inputs *inputs, const char *path, HloSnapshot *snapshot, GError **error) {
+    return inputs_given(inputs)
+               ? inputs_load_module(inputs, path, NULL, error)
+               : hlo_module_load(path, snapshot->arguments ? NULL : snapshot, error);
+}
+
+// Where a file was written, its first line is enough.
+static void print_diff(const HloDiff *diff, const HloParting *parting, bool written, bool all) {
+    g_autoptr(HloReport) report = make_report(diff, parting, all ? 0 : MOST_LINES_ON_SCREEN);
+    if (written)
+        report->lines.count = 1;
+    comparing_print(report);
 }
 
 static Status run(Invocation *call, GError **error) {
@@ -93,21 +103,27 @@ static Status run(Invocation *call, GError **error) {
     comparing_add_tolerance(call, &tolerance);
     if (!command_parse(call, entries, error) || !comparing_check_tolerance(tolerance, error))
         return STATUS_ERROR;
-    g_autoptr(HloModule) before = load(&inputs, call->operands[0], error);
-    g_autoptr(HloModule) after = before ? load(&inputs, call->operands[1], error) : NULL;
+    g_auto(HloSnapshot) snapshot = {0};
+    g_autoptr(HloModule) before = load(&inputs, call->operands[0], &snapshot, error);
+    g_autoptr(HloModule) after = before ? load(&inputs, call->operands[1], &snapshot, error) : NULL;
     if (!after)
         return STATUS_ERROR;
     g_autoptr(HloDiff) diff = hlo_diff_new(before, after);
     g_autoptr(HloParting) parting = NULL;
-    if ((inputs_given(&inputs) && !(parting = compare_values(diff, &inputs, tolerance, error))) ||
+    g_autoptr(GError) cause =
+        NULL; // a snapshot's arguments were not asked for, so it is only a note
+    if (inputs_given(&inputs) || snapshot.arguments)
+        parting = compare_values(diff, &inputs, &snapshot, tolerance,
+                                 snapshot.arguments ? &cause : error);
+    if (cause)
+        command_note("values are not compared: %s", cause->message);
+    if ((inputs_given(&inputs) && !parting) ||
         (output && !save(diff, parting, call->operands, output, error)))
         return STATUS_ERROR;
-    if (call->json) {
+    if (call->json)
         json_print(json_diff(diff, parting));
-    } else if (!output) {
-        g_autoptr(HloReport) report = make_report(diff, parting, all ? 0 : MOST_LINES_ON_SCREEN);
-        comparing_print(report);
-    }
+    else if (g_strcmp0(output, "-") != 0)
+        print_diff(diff, parting, output != NULL, all);
     return hlo_diff_has_edits(diff) || (parting && !parting->results_agree) ? STATUS_FINDING
                                                                             : STATUS_OK;
 }
@@ -120,7 +136,7 @@ const Command command_diff = {
         "Names, order and metadata make no difference. Moves into fusions, inlined calls,\n"
         "duplicates and dead code are listed apart from the edits. Given arguments, it runs\n"
         "both modules and names the first paired instruction whose values part.\n\n"
-        "The exit status is 1 where anything was added, removed or changed.",
+        "The exit status is 1 where anything was added, removed or changed, or the results differ.",
     .example = "hloscope diff before.hlo after.hlo\n"
                "hloscope diff before.hlo after.hlo --args args.npz -o diff.html",
     .least_operands = 2,

@@ -77,7 +77,8 @@ static Status run(Invocation *call, GError **error) {
     inputs_add_options(&inputs, call);
     HloRunOptions options;
     if (!command_parse(call, entries, error) || !check_choice(&choice, which_call, error) ||
-        !example_check_path(output, error) || !inputs_run_options(&inputs, &options, error))
+        !example_check_path(output, &inputs, error) ||
+        !inputs_run_options(&inputs, &options, error))
         return STATUS_ERROR;
     g_auto(HloSnapshot) snapshot = {0};
     g_autoptr(HloModule) module = inputs_load_module(&inputs, call->operands[0], &snapshot, error);

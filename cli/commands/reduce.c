@@ -66,7 +66,7 @@ static Status run(Invocation *call, GError **error) {
     };
     inputs_add_options(&inputs, call);
     HloReduceOptions options = {.progress = isatty(STDERR_FILENO) ? show_progress : NULL};
-    if (!command_parse(call, entries, error) || !example_check_path(output, error) ||
+    if (!command_parse(call, entries, error) || !example_check_path(output, &inputs, error) ||
         !inputs_run_options(&inputs, &options.run, error))
         return STATUS_ERROR;
     choice.says = says;

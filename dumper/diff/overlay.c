@@ -91,7 +91,8 @@ static void add_former_edges(Merger *merger, const HloInstruction *user) {
         HloInstruction *from = find_in(merger, shown->parent, &operand);
         const HloFate *fate = hlo_diff_fate(merger->diff, HLO_BEFORE, operand);
         if (from && marks_of(merger->diff, fate) == HLO_MARK_REMOVED &&
-            merger->ranks[operand->id] < shown->index)
+            merger->ranks[operand->id] < shown->index &&
+            shown->control->predecessors.count < HLO_PICTURE_MOST_NODES)
             hlo_instruction_add_control_edge(shown, from);
     }
 }

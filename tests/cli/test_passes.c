@@ -123,6 +123,10 @@ static void test_extract(void) {
     assert_contains(test_hloscope("extract", module, "--around", "z", "-o", part).err,
                     "no instruction 'z'");
     assert_status(test_hloscope("extract", module, "-o", part), 2);
+    assert_contains(test_hloscope("extract", part, "--args", test_scratch_path("part.npz"),
+                                  "--around", "c", "-o", part)
+                        .err,
+                    "would replace");
 }
 
 // The command's words reach it as they were typed.

@@ -167,6 +167,21 @@ static void test_values_that_meet_again_are_not_blamed(void) {
     g_assert_cmpint(search.found->diff->rewrites.at[parting->rewrite].count, ==, 1);
 }
 
+// The first rewrite errs by less than the tolerance, and the subtraction makes much of that.
+static void test_blames_the_rewrite_whose_error_grew(void) {
+    for (int n = 0; n < 2; n++) {
+        g_autofree char *body = g_strdup_printf(
+            "c = f32[2] constant({%s, 1})\n a = f32[2] multiply(x, c)\n b = f32[2] floor(x)\n"
+            "s = f32[2] sqrt(a)\n t = f32[2] %s(s)\n u = f32[2] multiply(t, t)\n"
+            "ROOT r = f32[2] subtract(u, b)",
+            n ? "1.00001" : "1", n ? "abs" : "copy");
+        write_stage(n, "", body);
+    }
+    g_auto(Search) search = search_for("f32[2] {1024, 4}");
+    assert_contains(search.text, "First to differ: %r");
+    assert_contains(search.text, "constant({1.00001, 1})");
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/bisect/first-guilty-pass", test_first_guilty_pass_even_if_undone);
@@ -178,5 +193,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/bisect/failures", test_failures);
     g_test_add_func("/bisect/iteration", test_names_the_iteration);
     g_test_add_func("/bisect/values-meet-again", test_values_that_meet_again_are_not_blamed);
+    g_test_add_func("/bisect/error-grew", test_blames_the_rewrite_whose_error_grew);
     return g_test_run();
 }
