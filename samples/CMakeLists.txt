@@ -36,3 +36,8 @@ sample_test(builder "{1.41, 3, 7.07}" sample_square_roots)
 sample_test(dynamic_binding "\\(3, {-2, -1, 3}\\)" sample_padded_mean)
 sample_test(functions "{1, 4, 5}" sample_import tensorflow/functions.pbtxt)
 sample_test(stacks "{2, 4, 6}" sample_import tensorflow/stacks.pbtxt)
+
+add_test(NAME samples/demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo ${PROJECT_BINARY_DIR})
+set_tests_properties(samples/demo PROPERTIES
+  ENVIRONMENT "DISPLAY=;WAYLAND_DISPLAY="
+  PASS_REGULAR_EXPRESSION "nan_step.py:33: NaN born here: surprise = [^\n]*\n$")
