@@ -63,16 +63,8 @@ bool inputs_given(const Inputs *inputs) {
 HloModule *inputs_load_module(const Inputs *inputs, const char *path, HloSnapshot *snapshot,
                               GError **error) {
     g_autoptr(HloModule) module = hlo_module_load(path, snapshot, error);
-    g_autoptr(HloBindings) bindings = module ? hlo_module_get_bindings(module, error) : NULL;
-    if (!bindings)
-        return NULL;
-    for (char **text = inputs->bindings; text && *text; text++)
-        if (!hlo_bindings_add_text(bindings, *text, error)) {
-            g_prefix_error(error, "--bind: ");
-            return NULL;
-        }
-    hlo_module_set_bindings(module, bindings);
-    return hlo_module_apply_bindings(module, error) ? g_steal_pointer(&module) : NULL;
+    return module && hlo_module_bind(module, inputs->bindings, error) ? g_steal_pointer(&module)
+                                                                      : NULL;
 }
 
 static void print_notes(const GPtrArray *notes) {

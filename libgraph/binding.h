@@ -59,3 +59,5 @@ bool hlo_module_has_bindings(const HloModule *module);
 // get their real sizes. The engines refuse a module with bindings that have not been applied.
 // After a failure the module can only be freed.
 bool hlo_module_apply_bindings(HloModule *module, GError **error);
+// The same, with the bindings that `texts` spell besides. The list ends with NULL, and may be NULL.
+bool hlo_module_bind(HloModule *module, char *const *texts, GError **error);

@@ -88,3 +88,16 @@ bool hlo_module_apply_bindings(HloModule *module, GError **error) {
     return hlo_module_tidy(module, error) &&
            spread_dynamic_dims(module, sources, (HloInts){bounds, bindings->count}, error);
 }
+
+bool hlo_module_bind(HloModule *module, char *const *texts, GError **error) {
+    g_autoptr(HloBindings) bindings = hlo_module_get_bindings(module, error);
+    if (!bindings)
+        return false;
+    for (; texts && *texts; texts++)
+        if (!hlo_bindings_add_text(bindings, *texts, error)) {
+            g_prefix_error(error, "--bind: ");
+            return false;
+        }
+    hlo_module_set_bindings(module, bindings);
+    return hlo_module_apply_bindings(module, error);
+}
