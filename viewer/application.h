@@ -1,0 +1,6 @@
+// The application: resources, style and keys. Each process is its own instance.
+#pragma once
+
+#include <adwaita.h>
+
+AdwApplication *application_new(void);

@@ -1,0 +1,19 @@
+// The window's dialogs. Each is modal, and calls back only if the user accepts.
+#pragma once
+
+#include "viewer/session/session.h"
+
+#include <gtk/gtk.h>
+
+typedef enum { CHOOSE_FILE, CHOOSE_FILES, CHOOSE_FOLDER, CHOOSE_NEW_FILE } FileChoice;
+
+// `paths` holds at least one, and ends with NULL.
+typedef void FilesChosen(void *data, const char *const *paths);
+
+// `name` is the suggestion for a new file. `data` must last as long as the window of `widget`.
+void choose_file(GtkWidget *widget, FileChoice choice, const char *title, const char *name,
+                 FilesChosen *chosen, void *data);
+
+// Asks for the arguments of a run, gives them to session_run, and then activates the window's
+// action `then`, unless that is NULL.
+void choose_arguments(GtkWindow *window, ViewerSession *session, const char *then);

@@ -1,0 +1,75 @@
+#include "viewer/files.h"
+
+#include <gtk/gtk.h>
+
+static const char application_name[] = "hloscope";
+
+// ---- Samples
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *files_list_samples(void) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder =
+        program ? g_canonicalize_filename("../../share/hloscope/samples", program) : NULL;
+    g_autoptr(GDir) entries = folder ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_suffix(name, ".hlo") || g_file_test(path, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    g_ptr_array_sort(paths, compare_paths);
+    return paths;
+}
+
+char *files_describe_sample(const char *path) {
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return g_strdup("A dump of compiler passes");
+    if (!g_str_has_prefix(text, "// "))
+        return g_strdup("A module");
+    return g_strndup(text + 3, strcspn(text + 3, "\n"));
+}
+
+RunRequest *files_sample_request(const char *path) {
+    g_autofree char *archive = g_str_has_suffix(path, ".hlo")
+                                   ? g_strdup_printf("%.*snpz", (int)strlen(path) - 3, path)
+                                   : g_build_filename(path, "args.npz", NULL);
+    bool exists = g_file_test(archive, G_FILE_TEST_EXISTS);
+    return run_request_new(
+        (HloArgumentSource){.archive = exists ? archive : NULL, .random = !exists}, NULL);
+}
+
+// ---- Recent files
+
+static int newest_first(const void *a, const void *b) {
+    return g_date_time_compare(gtk_recent_info_get_modified((GtkRecentInfo *)b),
+                               gtk_recent_info_get_modified((GtkRecentInfo *)a));
+}
+
+GPtrArray *files_list_recent(unsigned most) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autolist(GtkRecentInfo) items =
+        g_list_sort(gtk_recent_manager_get_items(gtk_recent_manager_get_default()), newest_first);
+    for (GList *item = items; item && paths->len < most; item = item->next)
+        if (gtk_recent_info_has_application(item->data, application_name) &&
+            gtk_recent_info_exists(item->data))
+            g_ptr_array_add(paths,
+                            g_filename_from_uri(gtk_recent_info_get_uri(item->data), NULL, NULL));
+    return paths;
+}
+
+void files_add_recent(const char *path) {
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_autofree char *uri = g_file_get_uri(file);
+    GtkRecentData data = {
+        .mime_type =
+            g_file_test(path, G_FILE_TEST_IS_DIR) ? "inode/directory" : "application/octet-stream",
+        .app_name = (char *)application_name,
+        .app_exec = "hloscope-viewer %f",
+    };
+    gtk_recent_manager_add_full(gtk_recent_manager_get_default(), uri, &data);
+}

@@ -1,0 +1,245 @@
+// All about the selected instruction or group, or about the module where nothing is selected.
+#include "viewer/panes/pane.h"
+
+#include "libgraph/search.h"
+#include "viewer/session/words.h"
+
+#include <math.h>
+
+enum { MOST_ROWS = 24, PREVIEW_ELEMENTS = 24 };
+
+typedef struct {
+    Pane pane;
+    GtkWidget *box;
+    GtkWidget *value; // the part that depends on the run; NULL unless an instruction is shown
+} Inspector;
+
+static void add_title(GtkWidget *box, const char *title, const char *subtitle) {
+    GtkWidget *lines = box_add(box, box_new(GTK_ORIENTATION_VERTICAL, 2, NULL));
+    box_add(lines, paragraph_new(title, "title-3"));
+    box_add(lines, paragraph_new(subtitle, "dim-label"));
+}
+
+// Takes over `value`.
+static void add_fact(GtkWidget *section, const char *name, char *value) {
+    section_add_row(section, (Row){g_strdup(name), .note = value}, NULL, NULL);
+}
+
+static void add_cost(GtkWidget *section, HloCost cost) {
+    add_fact(section, "Arithmetic", hlo_format_count(cost.flops, "FLOP"));
+    add_fact(section, "Read and written", hlo_format_bytes(cost.bytes));
+}
+
+static void add_links(const Inspector *inspector, const char *heading, HloInstructionList list) {
+    if (list.count == 0)
+        return;
+    GtkWidget *section = section_add(inspector->box, heading);
+    for (int i = 0; i < MIN(list.count, MOST_ROWS); i++)
+        section_add_link(
+            section,
+            row_with_health(row_for_instruction(list.at[i]), inspector->pane.session, list.at[i]),
+            list.at[i]);
+    if (list.count > MOST_ROWS)
+        add_fact(section, "…", words_for_count(list.count - MOST_ROWS, "more", "more"));
+}
+
+// ---- The value
+
+static void add_figure(GtkGrid *grid, int place, const char *name, char *value, const char *class) {
+    GtkWidget *cell = box_new(GTK_ORIENTATION_VERTICAL, 0, NULL);
+    box_add(cell, label_new(name, "caption dim-label"));
+    widget_add_classes(box_add(cell, label_new(value, "numeric")), class);
+    gtk_grid_attach(grid, cell, place % 3, place / 3, 1, 1);
+    g_free(value);
+}
+
+static char *figure(double number) {
+    return isnan(number) ? g_strdup("–") : g_strdup_printf("%.4g", number);
+}
+
+static void add_statistics(GtkWidget *box, HloStatistics statistics) {
+    GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "column-homogeneous", true, "row-spacing", 6, NULL);
+    widget_add_classes(box_add(box, GTK_WIDGET(grid)), "card padded");
+    add_figure(grid, 0, "Min", figure(statistics.min), NULL);
+    add_figure(grid, 1, "Mean", figure(statistics.mean), NULL);
+    add_figure(grid, 2, "Max", figure(statistics.max), NULL);
+    add_figure(grid, 3, "NaNs", words_for_number(statistics.nans),
+               statistics.nans > 0 ? "error heading" : NULL);
+    add_figure(grid, 4, "Infinities", words_for_number(statistics.infinities),
+               statistics.infinities > 0 ? "warning heading" : NULL);
+    add_figure(grid, 5, "Zeros", words_for_number(statistics.zeros), NULL);
+}
+
+static void add_preview(GtkWidget *box, const HloLiteral *value) {
+    g_autofree char *text =
+        value->members.count > MOST_ROWS
+            ? g_strdup_printf("A tuple of %d", value->members.count)
+            : hlo_literal_to_string(value, PREVIEW_ELEMENTS / MAX(1, value->members.count));
+    GtkWidget *label = paragraph_new(text, "monospace");
+    g_object_set(label, "selectable", false, "lines", 4, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+    GtkWidget *button = box_add(box, g_object_new(GTK_TYPE_BUTTON, "child", label, "tooltip-text",
+                                                  "Show the Whole Value", NULL));
+    widget_add_classes(button, "card padded preview");
+    gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), "win.show-panel::value");
+}
+
+static void add_reading(GtkWidget *box, const Reading *reading) {
+    const HloTraceStep *step = &reading->position.step;
+    if (step->number == HLO_NO_STEP) {
+        box_add(box, paragraph_new("It made no step in this run.", "dim-label"));
+        return;
+    }
+    g_autofree char *number = words_for_number(reading->position.outer_step);
+    g_autofree char *time = words_for_duration(step->nanoseconds);
+    g_autofree char *iterations = words_for_iterations(
+        (HloInts){(const int64_t *)reading->iterations->data, (int)reading->iterations->len});
+    g_autofree char *when =
+        g_strdup_printf("%s %s%s%s · %s", reading->is_ahead ? "Ahead, at step" : "At step", number,
+                        iterations ? ", " : "", iterations ? iterations : "", time);
+    box_add(box, paragraph_new(when, "caption dim-label"));
+    add_statistics(box, step->statistics);
+    if (reading->value)
+        add_preview(box, reading->value);
+    if (reading->differs)
+        box_add(box, paragraph_new("This value was recomputed, and differs from the recorded one.",
+                                   "warning"));
+    box_add(box, paragraph_new(reading->failure, "error"));
+}
+
+static void show_value(Inspector *inspector) {
+    const ViewerSession *session = inspector->pane.session;
+    const HloLiteral *constant = session->selected->literal;
+    box_clear(inspector->value);
+    gtk_widget_set_visible(inspector->value, session->run || constant);
+    box_add(inspector->value, label_new("Value", "heading section-heading"));
+    if (session->reading)
+        add_reading(inspector->value, session->reading);
+    else if (constant)
+        add_preview(inspector->value, constant);
+}
+
+// ---- An instruction
+
+static void add_source(const Inspector *inspector, const HloInstruction *instruction) {
+    g_autoptr(GArray) stack = hlo_instruction_source_stack(instruction);
+    GtkWidget *section = stack->len > 0 ? section_add(inspector->box, "Source") : NULL;
+    for (unsigned i = 0; i < MIN(stack->len, MOST_ROWS); i++) {
+        HloSourcePosition frame = g_array_index(stack, HloSourcePosition, i);
+        GtkWidget *row = section_add_row(
+            section, (Row){words_for_source(frame), .note = g_strdup(frame.function)},
+            "win.show-frame", g_variant_new_int32((int)i));
+        g_autofree char *file = text_for_display(frame.file);
+        gtk_widget_set_tooltip_text(row, file);
+    }
+}
+
+static void add_source_operations(const Inspector *inspector, const HloInstruction *fusion) {
+    g_autoptr(GPtrArray) operations = hlo_find_source_operations(fusion);
+    GtkWidget *section = operations->len > 0 ? section_add(inspector->box, "Fused From") : NULL;
+    for (unsigned i = 0; i < MIN(operations->len, MOST_ROWS); i++) {
+        const HloInstruction *operation = operations->pdata[i];
+        const char *op_name = operation->metadata->op_name;
+        char *title = op_name ? g_path_get_basename(op_name) : g_strdup(operation->name);
+        section_add_link(section, (Row){title, g_strdup(op_name), words_for_source_of(operation)},
+                         operation);
+    }
+}
+
+static void add_callees(const Inspector *inspector, const HloInstruction *instruction) {
+    GtkWidget *section =
+        instruction->called.count > 0 ? section_add(inspector->box, "Calls") : NULL;
+    for (int i = 0; i < MIN(instruction->called.count, MOST_ROWS); i++) {
+        const HloComputation *callee = instruction->called.at[i];
+        section_add_link(
+            section,
+            (Row){g_strdup(callee->name), .note = words_for_number(callee->instructions.count)},
+            callee->root);
+    }
+}
+
+static void show_instruction(Inspector *inspector, const HloInstruction *instruction) {
+    const Document *document = inspector->pane.document;
+    g_autofree char *operation = words_for_operation(instruction);
+    g_autofree char *text = hlo_instruction_to_string(instruction, HLO_PRINT_BRIEF);
+    g_autofree char *path = hlo_scope_path(hlo_scope_of(document->tree, instruction));
+    add_title(inspector->box, instruction->name, operation);
+    GtkWidget *code = box_add(inspector->box, paragraph_new(text, "monospace card padded"));
+    g_object_set(code, "lines", 8, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+    box_add(inspector->box, paragraph_new(path, "caption dim-label"));
+    inspector->value = box_add(inspector->box, box_new(GTK_ORIENTATION_VERTICAL, 6, NULL));
+
+    add_source(inspector, instruction);
+    if (instruction->opcode == HLO_OP_FUSION)
+        add_source_operations(inspector, instruction);
+    add_links(inspector, "Operands", instruction->operands);
+    add_links(inspector, "Users", instruction->users);
+    if (hlo_instruction_is_root(instruction) || instruction->opcode == HLO_OP_PARAMETER)
+        add_links(inspector, "Callers", instruction->parent->callers);
+    add_links(inspector, "Waits For", instruction->control->predecessors);
+    add_callees(inspector, instruction);
+
+    GtkWidget *cost = section_add(inspector->box, "Cost");
+    add_fact(cost, "Size", hlo_format_bytes((double)instruction->shape->bytes));
+    add_cost(cost, document->costs->instructions[instruction->id]);
+}
+
+// ---- A group, and the module
+
+static void show_group(const Inspector *inspector, const HloGroup *group) {
+    g_autofree char *path = hlo_group_path(group);
+    add_title(inspector->box, group->title, group->summary);
+    box_add(inspector->box, paragraph_new(path, "caption dim-label"));
+    GtkWidget *facts = section_add(inspector->box, NULL);
+    add_fact(facts, "Instructions", words_for_number(group->size));
+    if (group->kind == HLO_GROUP_REPEAT)
+        add_fact(facts, "Blocks that are alike", words_for_number(group->repeats));
+    box_add(inspector->box, text_button_new("Show _Only This Group", "win.focus-group"));
+}
+
+static void add_run_facts(GtkWidget *box, const HloTraceInfo *info) {
+    GtkWidget *facts = section_add(box, "Run");
+    add_fact(facts, "Steps", words_for_number(info->step_count));
+    add_fact(facts, "State", g_strdup(hlo_trace_state_name(info->state)));
+    add_fact(facts, "Engine", g_strdup(info->compiled ? "JIT" : "interpreter"));
+    box_add(box, paragraph_new(info->failure, "error"));
+}
+
+static void show_module(const Inspector *inspector) {
+    const Document *document = inspector->pane.document;
+    const HloModule *module = document->module;
+    add_title(inspector->box, module->name, "Select a box to inspect it.");
+    GtkWidget *facts = section_add(inspector->box, NULL);
+    add_fact(facts, "Instructions", words_for_number(module->instruction_count));
+    add_fact(facts, "Computations", words_for_number(module->computations.count));
+    add_cost(facts, document->costs->total);
+    if (inspector->pane.session->run)
+        add_run_facts(inspector->box, hlo_trace_info(inspector->pane.session->run->trace));
+    add_links(inspector, "Result", (HloInstructionList){&module->entry->root, 1});
+    add_links(inspector, "Parameters", module->entry->parameters);
+}
+
+static GtkWidget *build(void *data) {
+    Inspector *inspector = data;
+    inspector->box = box_new(GTK_ORIENTATION_VERTICAL, 6, "sheet");
+    return scroller_new(inspector->box);
+}
+
+static void refresh(void *data, Changes changes) {
+    Inspector *inspector = data;
+    const ViewerSession *session = inspector->pane.session;
+    if (changes & (CHANGED_SELECTION | CHANGED_OVERVIEW | CHANGED_RUN)) {
+        box_clear(inspector->box);
+        if (session->selected)
+            show_instruction(inspector, session->selected);
+        else if (session->selected_group)
+            show_group(inspector, session->selected_group);
+        else if (session->document)
+            show_module(inspector);
+    }
+    if (session->selected)
+        show_value(inspector);
+}
+
+const PaneKind inspector_pane = {
+    sizeof(Inspector), CHANGED_SELECTION | CHANGED_OVERVIEW | CHANGED_RUN | CHANGED_READING, build,
+    refresh};

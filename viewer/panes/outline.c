@@ -1,0 +1,162 @@
+// The tree of groups and instructions, as a flat list of the rows that are not folded away.
+#include "viewer/panes/pane.h"
+
+#include "viewer/session/words.h"
+
+typedef struct {
+    HloMember member;
+    int depth;
+} Entry;
+
+typedef struct {
+    Pane pane;
+    GtkWidget *list;
+    GArray *entries;
+    bool *open; // by group id
+} Outline;
+
+static Entry entry_at(const Outline *outline, unsigned position) {
+    return g_array_index(outline->entries, Entry, position);
+}
+
+static void list_members(const Outline *outline, const HloGroup *group, int depth,
+                         GArray *entries) {
+    HLO_EACH (member, group->members) {
+        if (member.instruction && member.instruction == group->caller)
+            continue;
+        g_array_append_vals(entries, &(Entry){member, depth}, 1);
+        if (member.group && outline->open[member.group->id])
+            list_members(outline, member.group, depth + 1, entries);
+    }
+}
+
+static void set_open(Outline *outline, unsigned position, bool open) {
+    Entry entry = entry_at(outline, position);
+    if (!entry.member.group || outline->open[entry.member.group->id] == open)
+        return;
+    outline->open[entry.member.group->id] = open;
+    unsigned first = position + 1, end = first;
+    while (end < outline->entries->len && entry_at(outline, end).depth > entry.depth)
+        end++;
+    g_autoptr(GArray) inside = g_array_new(false, false, sizeof(Entry));
+    if (open)
+        list_members(outline, entry.member.group, entry.depth + 1, inside);
+    g_array_remove_range(outline->entries, first, end - first);
+    g_array_insert_vals(outline->entries, first, inside->data, inside->len);
+    row_list_splice(outline->list, first, end - first, inside->len);
+    row_list_redraw(outline->list);
+}
+
+static unsigned find(const Outline *outline, HloMember member) {
+    for (unsigned i = 0; i < outline->entries->len; i++) {
+        HloMember other = entry_at(outline, i).member;
+        if (other.group == member.group && other.instruction == member.instruction)
+            return i;
+    }
+    return GTK_INVALID_LIST_POSITION;
+}
+
+static void open_down_to(Outline *outline, const HloGroup *group) {
+    if (!group || !group->parent)
+        return;
+    open_down_to(outline, group->parent);
+    if (!outline->open[group->id])
+        set_open(outline, find(outline, (HloMember){.group = (HloGroup *)group}), true);
+}
+
+static void show_selection(Outline *outline) {
+    const ViewerSession *session = outline->pane.session;
+    HloMember member = {.group = (HloGroup *)session->selected_group};
+    const HloGroup *holder = NULL;
+    if (session->selected) {
+        const HloGroups *groups = outline->pane.document->groups;
+        member.instruction = hlo_groups_host(groups, session->selected);
+        holder = hlo_group_of(groups, session->selected);
+        if (holder->caller == member.instruction)
+            member = (HloMember){.group = (HloGroup *)holder};
+    }
+    open_down_to(outline, member.group ? member.group->parent : holder);
+    row_list_select(outline->list, find(outline, member));
+}
+
+static Row describe(void *data, unsigned position) {
+    const Outline *outline = data;
+    Entry entry = entry_at(outline, position);
+    const HloGroup *group = entry.member.group;
+    if (group)
+        return (Row){.title = g_strdup(group->title),
+                     .note = words_for_number(group->size),
+                     .icon = outline->open[group->id] ? "pan-down-symbolic" : "pan-end-symbolic",
+                     .depth = entry.depth};
+    const HloInstruction *instruction = entry.member.instruction;
+    return row_with_health((Row){g_strdup(instruction->name), .icon = "", .depth = entry.depth},
+                           outline->pane.session, instruction);
+}
+
+static void choose(void *data, unsigned position) {
+    Outline *outline = data;
+    HloMember member = entry_at(outline, position).member;
+    session_select(outline->pane.session, member.group ? member.group->caller : member.instruction,
+                   member.group);
+}
+
+static void activate(void *data, unsigned position) {
+    Outline *outline = data;
+    const HloGroup *group = entry_at(outline, position).member.group;
+    if (group)
+        set_open(outline, position, !outline->open[group->id]);
+    else
+        choose(outline, position);
+}
+
+static gboolean on_key(GtkEventController *keys, unsigned key, unsigned code,
+                       GdkModifierType modifiers, Outline *outline) {
+    unsigned position = row_list_selected(outline->list);
+    if ((key != GDK_KEY_Left && key != GDK_KEY_Right) || position == GTK_INVALID_LIST_POSITION)
+        return GDK_EVENT_PROPAGATE;
+    set_open(outline, position, key == GDK_KEY_Right);
+    return GDK_EVENT_STOP;
+}
+
+static GtkWidget *build(void *data) {
+    Outline *outline = data;
+    outline->entries = g_array_new(false, false, sizeof(Entry));
+    outline->list = row_list_new((RowSource){describe, choose, activate, outline});
+    gtk_widget_add_css_class(outline->list, "outline");
+    GtkEventController *keys = gtk_event_controller_key_new();
+    gtk_event_controller_set_propagation_phase(keys, GTK_PHASE_CAPTURE);
+    g_signal_connect(keys, "key-pressed", G_CALLBACK(on_key), outline);
+    gtk_widget_add_controller(outline->list, keys);
+    return scroller_new(outline->list);
+}
+
+static void start_over(Outline *outline) {
+    const Document *document = outline->pane.document;
+    g_array_set_size(outline->entries, 0);
+    g_clear_pointer(&outline->open, g_free);
+    if (document) {
+        outline->open = g_new0(bool, document->groups->all.count);
+        hlo_group_open_overview(document->groups->top, outline->open);
+        list_members(outline, document->groups->top, 0, outline->entries);
+    }
+    row_list_reset(outline->list, outline->entries->len);
+}
+
+static void refresh(void *data, Changes changes) {
+    Outline *outline = data;
+    if (changes & CHANGED_DOCUMENT)
+        start_over(outline);
+    else if (changes & CHANGED_OVERVIEW)
+        row_list_redraw(outline->list);
+    if (changes & CHANGED_SELECTION && outline->pane.document)
+        show_selection(outline);
+}
+
+static void clear(void *data) {
+    Outline *outline = data;
+    g_clear_pointer(&outline->entries, g_array_unref);
+    g_free(outline->open);
+}
+
+const PaneKind outline_pane = {sizeof(Outline), CHANGED_SELECTION | CHANGED_OVERVIEW, build,
+                               refresh, clear};

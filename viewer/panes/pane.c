@@ -1,0 +1,95 @@
+#include "viewer/panes/pane.h"
+
+#include "viewer/session/words.h"
+
+#define VIEWER_TYPE_PANE (viewer_pane_get_type())
+G_DECLARE_FINAL_TYPE(ViewerPane, viewer_pane, VIEWER, PANE, AdwBin)
+
+struct _ViewerPane {
+    AdwBin parent;
+    const PaneKind *kind;
+    Pane *state;
+    Changes missed;
+};
+
+G_DEFINE_FINAL_TYPE(ViewerPane, viewer_pane, ADW_TYPE_BIN)
+
+static void catch_up(ViewerPane *self) {
+    Pane *pane = self->state;
+    Changes changes = self->missed;
+    if (!changes)
+        return;
+    self->missed = 0;
+    if (!adw_bin_get_child(ADW_BIN(self)))
+        adw_bin_set_child(ADW_BIN(self), self->kind->build(pane));
+    g_autoptr(Document) previous = pane->document;
+    pane->document = document_ref(pane->session->document);
+    self->kind->refresh(pane, changes);
+}
+
+static void on_changed(ViewerPane *self, Changes changes) {
+    if (changes & (self->kind->interests | CHANGED_DOCUMENT))
+        self->missed |= changes;
+    if (self->kind->actions || gtk_widget_get_mapped(GTK_WIDGET(self)))
+        catch_up(self);
+}
+
+static void map(GtkWidget *widget) {
+    catch_up(VIEWER_PANE(widget));
+    GTK_WIDGET_CLASS(viewer_pane_parent_class)->map(widget);
+}
+
+static void finalize(GObject *object) {
+    ViewerPane *self = VIEWER_PANE(object);
+    if (self->kind->clear)
+        self->kind->clear(self->state);
+    document_unref(self->state->document);
+    g_object_unref(self->state->session);
+    g_free(self->state);
+    G_OBJECT_CLASS(viewer_pane_parent_class)->finalize(object);
+}
+
+static void viewer_pane_class_init(ViewerPaneClass *class) {
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    GTK_WIDGET_CLASS(class)->map = map;
+}
+
+static void viewer_pane_init(ViewerPane *self) {
+}
+
+GtkWidget *pane_new(const PaneKind *kind, ViewerSession *session, GActionMap *window) {
+    ViewerPane *self = g_object_new(VIEWER_TYPE_PANE, NULL);
+    self->kind = kind;
+    self->state = g_malloc0(kind->size);
+    *self->state =
+        (Pane){.session = g_object_ref(session), .widget = GTK_WIDGET(self), .window = window};
+    if (kind->actions)
+        g_action_map_add_action_entries(window, kind->actions, -1, self->state);
+    g_signal_connect_object(session, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
+    on_changed(self, CHANGED_ALL);
+    return GTK_WIDGET(self);
+}
+
+void *pane_state(GtkWidget *widget) {
+    return VIEWER_PANE(widget)->state;
+}
+
+Row row_for_instruction(const HloInstruction *instruction) {
+    return (Row){g_strdup(instruction->name), words_for_operation(instruction)};
+}
+
+Row row_with_health(Row row, const ViewerSession *session, const HloInstruction *instruction) {
+    if (!session->overview || session->document->module != instruction->parent->module)
+        return row;
+    const HloInstructionSummary *summary = &session->overview->instructions[instruction->id];
+    if (summary->nan_steps > 0 || summary->infinity_steps > 0) {
+        g_free(row.note);
+        row.note = g_strdup(summary->nan_steps > 0 ? "NaN" : "Inf");
+        row.note_class = summary->nan_steps > 0 ? "nan" : "inf";
+    }
+    return row;
+}
+
+void section_add_link(GtkWidget *section, Row row, const HloInstruction *instruction) {
+    section_add_row(section, row, "win.select", g_variant_new_int32(instruction->id));
+}

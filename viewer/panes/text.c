@@ -1,0 +1,118 @@
+// The module as HLO text. Only a stretch around the selection is printed; it grows as the user
+// scrolls, so the size of the module does not matter.
+#include "viewer/panes/pane.h"
+
+#include "viewer/widgets/code_view.h"
+
+enum { STRETCH = 150, NO_INSTRUCTION = -1, LONGEST_LINE = 1000 };
+
+typedef struct {
+    Pane pane;
+    GtkWidget *view;
+    int first, end; // the ids that are printed
+    GArray *ids;    // by line
+} Text;
+
+static void add_line(GString *out, GArray *ids, int id, GString *line) {
+    if (line->len > LONGEST_LINE)
+        g_string_append(g_string_truncate(line, LONGEST_LINE), "…");
+    g_autofree char *valid = text_for_display(line->str);
+    g_string_append_c(g_string_append(out, g_strdelimit(valid, "\r\n", ' ')), '\n');
+    g_array_append_val(ids, id);
+}
+
+static void print_instruction(GString *out, GArray *ids, const HloInstruction *instruction) {
+    const HloComputation *computation = instruction->parent;
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (instruction->index == 0) {
+        g_string_printf(line, "%s%%%s {", computation == computation->module->entry ? "ENTRY " : "",
+                        computation->name);
+        add_line(out, ids, NO_INSTRUCTION, line);
+    }
+    hlo_print_instruction(g_string_assign(line, "  "), instruction,
+                          HLO_PRINT_NO_METADATA | HLO_PRINT_NO_LARGE_CONSTANTS);
+    add_line(out, ids, instruction->id, line);
+    if (instruction->index == computation->instructions.count - 1) {
+        add_line(out, ids, NO_INSTRUCTION, g_string_assign(line, "}"));
+        add_line(out, ids, NO_INSTRUCTION, g_string_assign(line, ""));
+    }
+}
+
+static void grow(Text *text, bool upwards) {
+    const Document *document = text->pane.document;
+    int first = upwards ? MAX(0, text->first - STRETCH) : text->end;
+    int end = upwards ? text->first : MIN(document->module->instruction_count, text->end + STRETCH);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int));
+    for (int id = first; id < end; id++)
+        print_instruction(out, ids, document->instructions[id]);
+    text->first = MIN(text->first, first);
+    text->end = MAX(text->end, end);
+    g_array_insert_vals(text->ids, upwards ? 0 : text->ids->len, ids->data, ids->len);
+
+    GtkTextBuffer *buffer = code_view_buffer(text->view);
+    GtkTextIter start, stop;
+    gtk_text_buffer_get_bounds(buffer, &start, &stop);
+    gtk_text_buffer_insert(buffer, upwards ? &start : &stop, out->str, (int)out->len);
+}
+
+static void print_around(Text *text, int id) {
+    code_view_set_text(text->view, "");
+    g_array_set_size(text->ids, 0);
+    text->first = text->end = id;
+    grow(text, true);
+    grow(text, false);
+}
+
+static int line_of(const Text *text, int id) {
+    int line = (int)text->ids->len - 1;
+    while (line >= 0 && g_array_index(text->ids, int, line) != id)
+        line--;
+    return line;
+}
+
+static void on_line_chosen(void *data, int line) {
+    Text *text = data;
+    int id = line < (int)text->ids->len ? g_array_index(text->ids, int, line) : NO_INSTRUCTION;
+    if (id != NO_INSTRUCTION)
+        session_select(text->pane.session, text->pane.document->instructions[id], NULL);
+}
+
+static void on_edge(GtkScrolledWindow *scroller, GtkPositionType edge, Text *text) {
+    if (!text->pane.document || (edge != GTK_POS_TOP && edge != GTK_POS_BOTTOM))
+        return;
+    unsigned lines = text->ids->len;
+    grow(text, edge == GTK_POS_TOP);
+    if (edge == GTK_POS_TOP && text->ids->len > lines)
+        code_view_scroll_to_top(text->view, (int)(text->ids->len - lines));
+}
+
+static GtkWidget *build(void *data) {
+    Text *text = data;
+    text->ids = g_array_new(false, false, sizeof(int));
+    text->view = code_view_new("hlo", on_line_chosen, text);
+    GtkWidget *scroller = code_view_scroller_new(text->view);
+    // Unlike "edge-reached", this comes only from the user's own scrolling.
+    g_signal_connect(scroller, "edge-overshot", G_CALLBACK(on_edge), text);
+    return scroller;
+}
+
+static void refresh(void *data, Changes changes) {
+    Text *text = data;
+    const Document *document = text->pane.document;
+    const HloInstruction *selected = text->pane.session->selected;
+    if (!document)
+        return;
+    int id = (selected ? selected : document->module->entry->instructions.at[0])->id;
+    if (changes & CHANGED_DOCUMENT || (selected && (id < text->first || id >= text->end)))
+        print_around(text, id);
+    code_view_mark(text->view, selected ? line_of(text, id) : -1, 0, 0);
+    if (!selected && changes & CHANGED_DOCUMENT)
+        code_view_scroll_to_top(text->view, line_of(text, id) - 1);
+}
+
+static void clear(void *data) {
+    g_clear_pointer(&((Text *)data)->ids, g_array_unref);
+}
+
+const PaneKind text_pane = {sizeof(Text), CHANGED_SELECTION, build, refresh, clear};

@@ -1,0 +1,84 @@
+#include "viewer/session/document.h"
+
+#include "libgraph/binding.h"
+
+static Document *prepare(Document draft, const HloModule *module) {
+    Document *document = g_atomic_rc_box_dup(sizeof draft, &draft);
+    document->module = module;
+    document->instructions = hlo_module_list_instructions(module);
+    document->tree =
+        draft.overlay ? draft.overlay->tree : hlo_scope_tree_new(module, HLO_SCOPES_NESTED);
+    document->groups = draft.overlay ? draft.overlay->groups : hlo_groups_new(document->tree);
+    document->costs = hlo_costs_new(module, HLO_COST_EVERY_TRIP);
+    return document;
+}
+
+Document *document_new(HloModule *before, HloModule *after) {
+    enum { MOST_DIFF_LINES = 2000 };
+    Document draft = {.sides = {before, after}};
+    if (!before)
+        return prepare(draft, after);
+    draft.diff = hlo_diff_new(before, after);
+    draft.overlay = hlo_overlay_new(draft.diff);
+    draft.report = hlo_report_new();
+    hlo_report_add_diff(draft.report, draft.diff, MOST_DIFF_LINES);
+    return prepare(draft, draft.overlay->module);
+}
+
+Document *document_load(const char *path, char *const *bindings, GError **error) {
+    if (hlo_is_trace(path)) {
+        HloTrace *trace = hlo_trace_open(path, error);
+        return trace ? prepare((Document){.trace = trace}, hlo_trace_info(trace)->module) : NULL;
+    }
+    g_auto(HloSnapshot) snapshot = {0};
+    g_autoptr(HloModule) module = hlo_module_load(path, &snapshot, error);
+    if (!module || !hlo_module_bind(module, bindings, error))
+        return NULL;
+    Document *document = document_new(NULL, g_steal_pointer(&module));
+    document->snapshot = snapshot;
+    snapshot = (HloSnapshot){0};
+    return document;
+}
+
+static void clear(void *data) {
+    Document *document = data;
+    hlo_costs_free(document->costs);
+    g_free(document->instructions);
+    if (document->overlay) {
+        hlo_report_free(document->report);
+        hlo_overlay_free(document->overlay);
+        hlo_diff_free(document->diff);
+    } else {
+        hlo_groups_free(document->groups);
+        hlo_scope_tree_free(document->tree);
+    }
+    hlo_snapshot_clear(&document->snapshot);
+    g_clear_pointer(&document->trace, hlo_trace_free);
+    HLO_EACH_SIDE (side)
+        g_clear_pointer(&document->sides[side], hlo_module_free);
+}
+
+Document *document_ref(Document *document) {
+    return document ? g_atomic_rc_box_acquire(document) : NULL;
+}
+
+void document_unref(Document *document) {
+    if (document)
+        g_atomic_rc_box_release_full(document, clear);
+}
+
+const HloInstruction *document_instruction(const Document *document, int id) {
+    return id >= 0 && id < document->module->instruction_count ? document->instructions[id] : NULL;
+}
+
+const HloInstruction *document_shown(const Document *document, HloSide side,
+                                     const HloInstruction *instruction) {
+    return document->overlay ? document->overlay->shown[side][instruction->id] : instruction;
+}
+
+const HloInstruction *document_origin(const Document *document, const HloInstruction *shown) {
+    if (!document->overlay)
+        return shown;
+    const HloInstruction *after = document->overlay->origins[HLO_AFTER][shown->id];
+    return after ? after : document->overlay->origins[HLO_BEFORE][shown->id];
+}

@@ -1,0 +1,163 @@
+#include "viewer/session/session-private.h"
+
+#include "libgraph/search.h"
+
+G_DEFINE_FINAL_TYPE(ViewerSession, viewer_session, G_TYPE_OBJECT)
+
+void session_emit(ViewerSession *session, Changes changes) {
+    g_signal_emit_by_name(session, "changed", (unsigned)changes);
+}
+
+void session_note(ViewerSession *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_signal_emit_by_name(session, "note", note);
+}
+
+void session_fail(ViewerSession *session, const GError *error) {
+    g_clear_error(&session->failure);
+    session->failure = error ? g_error_copy(error) : NULL;
+    session_emit(session, CHANGED_FAILURE);
+}
+
+void session_select(ViewerSession *session, const HloInstruction *instruction,
+                    const HloGroup *group) {
+    if (instruction)
+        group = NULL;
+    if (instruction == session->selected && group == session->selected_group)
+        return;
+    session->selected = instruction;
+    session->selected_group = group;
+    session_read_selection(session);
+    session_emit(session, CHANGED_SELECTION | CHANGED_READING);
+}
+
+void session_select_frame(ViewerSession *session, int frame) {
+    session->frame = frame;
+    session_emit(session, CHANGED_FRAME);
+}
+
+// ---- Searching
+
+typedef struct {
+    Document *document;
+    char *query;
+    GPtrArray *found;
+} Search;
+
+static bool search_work(Job *job, void *data, GError **error) {
+    Search *search = data;
+    search->found = hlo_search(search->document->tree, search->query, job_progress(job)->cancelled);
+    return true;
+}
+
+static void search_done(void *owner, void *data) {
+    ViewerSession *session = owner;
+    g_clear_pointer(&session->found, g_ptr_array_unref);
+    session->found = g_steal_pointer(&((Search *)data)->found);
+    session_emit(session, CHANGED_FOUND);
+}
+
+static void search_free(void *data) {
+    g_autofree Search *search = data;
+    document_unref(search->document);
+    g_free(search->query);
+    g_clear_pointer(&search->found, g_ptr_array_unref);
+}
+
+static const JobKind searching = {
+    .title = "Searching", .work = search_work, .done = search_done, .free = search_free};
+
+static void start_search(ViewerSession *session) {
+    if (!session->document || !session->query)
+        return;
+    Search *search = g_new0(Search, 1);
+    search->document = document_ref(session->document);
+    search->query = g_strdup(session->query);
+    jobs_start(session->jobs, &searching, session, search);
+}
+
+void session_search(ViewerSession *session, const char *query) {
+    g_free(session->query);
+    session->query = g_strstrip(g_strdup(query));
+    if (!*session->query) {
+        g_clear_pointer(&session->query, g_free);
+        g_clear_pointer(&session->found, g_ptr_array_unref);
+        jobs_cancel(session->jobs, &searching);
+        session_emit(session, CHANGED_FOUND);
+    }
+    start_search(session);
+}
+
+// ---- The document
+
+static void drop_document(ViewerSession *session) {
+    session_drop_run(session);
+    session->selected = NULL;
+    session->selected_group = NULL;
+    g_clear_pointer(&session->found, g_ptr_array_unref);
+    g_clear_pointer(&session->document, document_unref);
+    g_clear_error(&session->failure);
+}
+
+void session_set_document(ViewerSession *session, Document *document,
+                          const HloInstruction *selected) {
+    jobs_cancel(session->jobs, NULL);
+    drop_document(session);
+    session->document = document;
+    session->selected = selected;
+    session_emit(session, CHANGED_ALL);
+    start_search(session);
+}
+
+void session_set_finding(ViewerSession *session, Finding *finding) {
+    g_clear_pointer(&session->finding, finding_free);
+    session->finding = finding;
+    session_emit(session, CHANGED_FINDING);
+}
+
+void session_dismiss_finding(ViewerSession *session) {
+    session_set_finding(session, NULL);
+}
+
+// ---- The object
+
+ViewerSession *session_new(void) {
+    return g_object_new(VIEWER_TYPE_SESSION, NULL);
+}
+
+void session_close(ViewerSession *session) {
+    session_stop_watching(session);
+    jobs_close(session->jobs);
+}
+
+static void finalize(GObject *object) {
+    ViewerSession *session = VIEWER_SESSION(object);
+    session_close(session);
+    session_drop_dump(session);
+    drop_document(session);
+    g_clear_pointer(&session->breakpoints, g_array_unref);
+    run_request_unref(session->request);
+    g_free(session->path);
+    g_free(session->query);
+    g_free(session->wanted_module);
+    g_strfreev(session->bindings);
+    g_object_unref(session->jobs);
+    G_OBJECT_CLASS(viewer_session_parent_class)->finalize(object);
+}
+
+static void viewer_session_class_init(ViewerSessionClass *class) {
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    g_signal_new("changed", VIEWER_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                 G_TYPE_NONE, 1, G_TYPE_UINT);
+    g_signal_new("note", VIEWER_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                 1, G_TYPE_STRING);
+}
+
+static void viewer_session_init(ViewerSession *session) {
+    session->jobs = g_object_new(VIEWER_TYPE_JOBS, NULL);
+    g_signal_connect_object(session->jobs, "failed", G_CALLBACK(session_fail), session,
+                            G_CONNECT_SWAPPED);
+}

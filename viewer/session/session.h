@@ -1,0 +1,187 @@
+// The state of one window: what is open, what is selected, and where its run stands. It knows
+// nothing of GTK. Panes read the fields, call the functions, and listen for changes; the functions
+// return at once, and leave anything slow to a job.
+//
+// Signals: "changed" (Changes) and "note" (a sentence for the user).
+#pragma once
+
+#include "debugger/bisect.h"
+#include "debugger/origin.h"
+#include "debugger/session.h"
+#include "dumper/pipeline.h"
+#include "viewer/session/document.h"
+#include "viewer/session/finding.h"
+#include "viewer/session/jobs.h"
+#include "viewer/session/request.h"
+
+#include <gio/gio.h>
+
+// Each is named for the fields below that it covers. A new document changes everything.
+typedef enum {
+    CHANGED_PATH = 1 << 0,
+    CHANGED_FAILURE = 1 << 1,
+    CHANGED_DOCUMENT = 1 << 2,
+    CHANGED_SELECTION = 1 << 3,
+    CHANGED_FOUND = 1 << 4,
+    CHANGED_RUN = 1 << 5,
+    CHANGED_OVERVIEW = 1 << 6,
+    CHANGED_MOMENT = 1 << 7,
+    CHANGED_BREAKPOINTS = 1 << 8,
+    CHANGED_READING = 1 << 9,
+    CHANGED_FINDING = 1 << 10,
+    CHANGED_DUMP = 1 << 11,
+    CHANGED_FRAME = 1 << 12,
+    CHANGED_ALL = (1 << 13) - 1,
+} Changes;
+
+typedef struct {
+    Document *document;
+    HloTrace *trace;
+    HloSession *debugger; // only serial jobs touch it
+} Run;
+
+enum { TIMELINE_PARTS = 1024 };
+
+// The whole run at a glance.
+typedef struct {
+    HloInstructionSummary *instructions; // by id
+    double *seconds;                     // by id, with what each calls
+    uint8_t marks[TIMELINE_PARTS];       // as from hlo_trace_marks
+    int mark_count;
+} Overview;
+
+// Where the run stands.
+typedef struct {
+    HloPosition position;
+    GArray *frames; // of HloFrame, from the entry's inwards
+} Moment;
+
+typedef struct {
+    int number;
+    char *text;
+    bool enabled;
+    int64_t hits;
+} Breakpoint;
+
+// What the selected instruction gave at its latest step, or else at its first.
+typedef struct {
+    HloPosition position; // its step's number is HLO_NO_STEP where it never ran
+    bool is_ahead;        // of the moment
+    GArray *iterations;   // of int64_t
+    HloLiteral *value;    // NULL until it has been read or recomputed
+    bool differs;         // from the recorded hash
+    char *failure;        // why there will be no value, or NULL
+} Reading;
+
+// A dump folder, with one of its modules read. It never changes.
+typedef struct {
+    HloDumpFolder *folder;
+    HloPipeline *pipeline;
+} Dump;
+
+#define VIEWER_TYPE_SESSION (viewer_session_get_type())
+G_DECLARE_FINAL_TYPE(ViewerSession, viewer_session, VIEWER, SESSION, GObject)
+
+// Any pointer but `jobs` may be NULL.
+struct _ViewerSession {
+    GObject parent;
+    ViewerJobs *jobs;
+
+    char *path;      // what is open, or being opened
+    GError *failure; // the latest, until it is dismissed
+    Document *document;
+    Dump *dump;                // where the path is a folder; the document is then one of its passes
+    int stage;                 // that is shown, or about to be
+    HloStageOutcome *outcomes; // by stage, once the dump has been bisected
+
+    const HloInstruction *selected;
+    const HloGroup *selected_group;
+    int frame; // of the selection's source stack, as last chosen, from the innermost
+    char *query;
+    GPtrArray *found; // of HloInstruction, for `query`
+
+    RunRequest *request;
+    Run *run;
+    Overview *overview;
+    Moment *moment;
+    GArray *breakpoints;  // of Breakpoint; they outlast a run
+    bool *has_breakpoint; // by id
+    Reading *reading;
+    Finding *finding;
+
+    // Private.
+    GFileMonitor *monitor;
+    unsigned reload_timer;
+    char *wanted_module;
+    char **bindings;
+    bool wants_nan, wants_bisection;
+};
+
+ViewerSession *session_new(void);
+// Stops all work for good, so that nothing calls back.
+void session_close(ViewerSession *session);
+
+// ---- Files
+
+typedef struct {
+    RunRequest *request; // the module is run if this, or a snapshot, gives arguments; may be NULL
+    const char *module;  // which of a dump folder's, or NULL
+    bool find_nan;       // then go to the NaN's origin
+    bool bisect;         // or, in a dump, to the guilty pass
+    char **bindings;     // as for hlo_module_bind
+} OpenOptions;
+
+// Opens a module, a trace or a dump folder, and again whenever the file changes.
+void session_open(ViewerSession *session, const char *path, OpenOptions options);
+// Keeps what it can of the selection, the arguments and the breakpoints.
+void session_reload(ViewerSession *session);
+// The user's Stop.
+void session_stop(ViewerSession *session);
+
+// NULL dismisses the failure.
+void session_fail(ViewerSession *session, const GError *error);
+void session_note(ViewerSession *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// ---- Finding the way
+
+// Either may be NULL.
+void session_select(ViewerSession *session, const HloInstruction *instruction,
+                    const HloGroup *group);
+void session_select_frame(ViewerSession *session, int frame);
+void session_search(ViewerSession *session, const char *query);
+
+// ---- Dump folders
+
+// `name` is as for hlo_dump_folder_choose.
+void session_choose_module(ViewerSession *session, const char *name);
+// Shows what the stage's pass did. The selection follows its instruction there.
+void session_show_stage(ViewerSession *session, int stage);
+// Uses the request, or else the folder's snapshot. It shows the guilty stage, and gives a finding.
+void session_bisect(ViewerSession *session);
+
+// ---- Running
+
+// Records a run of the document. For a dump folder it only keeps the request.
+void session_run(ViewerSession *session, RunRequest *request);
+// These and all below need a run.
+void session_move(ViewerSession *session, HloMove move, bool backwards);
+void session_go_to(ViewerSession *session, int64_t step);
+// To the step of the reading, if there is one.
+void session_go_to_reading(ViewerSession *session);
+// To a step as debugger/origin.h counts them.
+void session_go_to_interpreted(ViewerSession *session, int64_t step);
+
+// `text` is as in debugger/filter.h.
+void session_add_breakpoint(ViewerSession *session, const char *text);
+void session_toggle_breakpoint(ViewerSession *session, const HloInstruction *instruction);
+void session_remove_breakpoint(ViewerSession *session, int number);
+void session_enable_breakpoint(ViewerSession *session, int number, bool enabled);
+
+// ---- Questions, each answered with a finding
+
+void session_find_origin(ViewerSession *session, HloSeek seek);
+// Of an element of the reading's value.
+void session_find_element_origin(ViewerSession *session, int array, int64_t position);
+// This one needs arguments, which a run has.
+void session_rank_precision(ViewerSession *session);
+void session_dismiss_finding(ViewerSession *session);

@@ -1,0 +1,51 @@
+#include "viewer/tensor/paint.h"
+
+#include <math.h>
+
+static GdkRGBA mix(GdkRGBA a, GdkRGBA b, float part) {
+    return (GdkRGBA){a.red + (b.red - a.red) * part, a.green + (b.green - a.green) * part,
+                     a.blue + (b.blue - a.blue) * part, 1};
+}
+
+GdkRGBA shade(double value, Range range) {
+    static const GdkRGBA zero = {0.96f, 0.96f, 0.95f, 1}, negative = {0.00f, 0.35f, 0.65f, 1},
+                         positive = {0.87f, 0.50f, 0.00f, 1},
+                         not_a_number = {0.75f, 0.05f, 0.40f, 1},
+                         infinite = {0.15f, 0.12f, 0.20f, 1};
+    if (!isfinite(value))
+        return isnan(value) ? not_a_number : infinite;
+    double reach = fmax(fabs(range.low), fabs(range.high));
+    return mix(zero, value < 0 ? negative : positive,
+               reach > 0 ? (float)fmin(fabs(value) / reach, 1) : 0);
+}
+
+void set_ink(cairo_t *cairo, GtkWidget *widget, double alpha) {
+    GdkRGBA ink;
+    gtk_style_context_get_color(gtk_widget_get_style_context(widget), &ink);
+    ink.alpha *= (float)alpha;
+    gdk_cairo_set_source_rgba(cairo, &ink);
+}
+
+PangoLayout *figures_layout_new(GtkWidget *widget) {
+    PangoLayout *layout = gtk_widget_create_pango_layout(widget, NULL);
+    PangoFontDescription *font = pango_font_description_from_string("Monospace 9");
+    pango_layout_set_font_description(layout, font);
+    pango_font_description_free(font);
+    return layout;
+}
+
+void show_text(cairo_t *cairo, PangoLayout *layout, const char *text, double x, double y,
+               double align) {
+    int width, height;
+    pango_layout_set_text(layout, text, -1);
+    pango_layout_get_pixel_size(layout, &width, &height);
+    cairo_move_to(cairo, round(x - align * width), round(y - height / 2.0));
+    pango_cairo_show_layout(cairo, layout);
+    cairo_new_path(cairo);
+}
+
+void show_number(cairo_t *cairo, PangoLayout *layout, double number, double x, double y,
+                 double align) {
+    g_autofree char *text = g_strdup_printf("%.4g", number);
+    show_text(cairo, layout, text, x, y, align);
+}

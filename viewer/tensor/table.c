@@ -1,0 +1,182 @@
+// A table that draws only the cells in sight, so that its size does not matter.
+#include "viewer/tensor/views.h"
+
+#include "libgraph/text.h"
+
+#include <math.h>
+
+enum { ROW_HEIGHT = 22, HEADING_WIDTH = 64, PADDING = 8 };
+
+typedef struct {
+    Slice *slice;
+    GtkWidget *area;
+    GtkAdjustment *down, *across; // in cells
+    int cell_width;
+} Table;
+
+static int cell_width(const Table *table) {
+    HloType type = table->slice->plane.array ? table->slice->plane.array->type : HLO_F32;
+    int bytes = hlo_type_bytes(hlo_type_real_part(type));
+    int characters = hlo_type_is_integer(type) || type == HLO_PRED ? MAX(5, 3 * bytes - 3)
+                                                                   : MAX(10, 2 * bytes + 7);
+    characters *= hlo_type_is_complex(type) ? 2 : 1;
+    g_autoptr(PangoLayout) layout = figures_layout_new(table->area);
+    int width;
+    pango_layout_set_text(layout, "0", -1);
+    pango_layout_get_pixel_size(layout, &width, NULL);
+    return characters * width + 2 * PADDING;
+}
+
+static void draw_cell(const Table *table, cairo_t *cairo, PangoLayout *layout, int64_t position,
+                      GdkRectangle box) {
+    const Slice *slice = table->slice;
+    const HloLiteral *array = slice->plane.array;
+    double value = hlo_statistics_element(array, position);
+    GdkRGBA tint = shade(value, slice->digest ? slice->digest->range : (Range){0, 0});
+    tint.alpha = isfinite(value) ? 0.22f : 1;
+    gdk_cairo_set_source_rgba(cairo, &tint);
+    cairo_rectangle(cairo, box.x, box.y, box.width - 1, box.height - 1);
+    cairo_fill(cairo);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    hlo_print_element(text, array->type, array->data, position);
+    if (isfinite(value))
+        set_ink(cairo, table->area, value == 0 ? 0.5 : 1);
+    else
+        cairo_set_source_rgb(cairo, 1, 1, 1);
+    show_text(cairo, layout, text->str, box.x + box.width - PADDING, box.y + box.height / 2.0, 1);
+
+    if (position == plane_cursor_position(&slice->plane)) {
+        cairo_set_source_rgb(cairo, 0.21, 0.52, 0.89);
+        cairo_rectangle(cairo, box.x + 1, box.y + 1, box.width - 3, box.height - 3);
+        cairo_stroke(cairo);
+    }
+}
+
+static void draw_heading(const Table *table, cairo_t *cairo, PangoLayout *layout, int64_t number,
+                         int right, int top) {
+    g_autofree char *text = g_strdup_printf("%" PRId64, number);
+    set_ink(cairo, table->area, 0.55);
+    show_text(cairo, layout, text, right - PADDING, top + ROW_HEIGHT / 2.0, 1);
+}
+
+static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, void *data) {
+    const Table *table = data;
+    const Plane *plane = &table->slice->plane;
+    g_autoptr(PangoLayout) layout = figures_layout_new(table->area);
+    int64_t first_row = (int64_t)gtk_adjustment_get_value(table->down);
+    int64_t column = (int64_t)gtk_adjustment_get_value(table->across);
+    for (int x = HEADING_WIDTH; x < width && column < plane_columns(plane);
+         x += table->cell_width, column++) {
+        if (plane->column_axis != NO_AXIS)
+            draw_heading(table, cairo, layout, column, x + table->cell_width, 0);
+        int64_t row = first_row;
+        for (int y = ROW_HEIGHT; y < height && row < plane_rows(plane); y += ROW_HEIGHT, row++) {
+            if (x == HEADING_WIDTH && plane->row_axis != NO_AXIS)
+                draw_heading(table, cairo, layout, row, x, y);
+            draw_cell(table, cairo, layout, plane_position(plane, row, column),
+                      (GdkRectangle){x, y, table->cell_width, ROW_HEIGHT});
+        }
+    }
+}
+
+static void fit_axis(GtkAdjustment *axis, int64_t cells, int in_sight, int64_t cursor) {
+    double page = MAX(1, in_sight), first = floor(gtk_adjustment_get_value(axis));
+    gtk_adjustment_configure(axis, CLAMP(first, (double)cursor - page + 1, (double)cursor), 0,
+                             (double)cells, 1, page, page);
+}
+
+static void update(Table *table) {
+    const Plane *plane = &table->slice->plane;
+    table->cell_width = cell_width(table);
+    fit_axis(table->down, plane_rows(plane), gtk_widget_get_height(table->area) / ROW_HEIGHT - 1,
+             plane_cursor_row(plane));
+    fit_axis(table->across, plane_columns(plane),
+             (gtk_widget_get_width(table->area) - HEADING_WIDTH) / table->cell_width,
+             plane_cursor_column(plane));
+    gtk_widget_queue_draw(table->area);
+}
+
+static void move_cursor(Table *table, int64_t row, int64_t column) {
+    plane_move_cursor(&table->slice->plane, row, column);
+    table->slice->moved(table->slice->owner);
+}
+
+static void on_pressed(GtkGesture *click, int presses, double x, double y, Table *table) {
+    gtk_widget_grab_focus(table->area);
+    move_cursor(table, (int64_t)gtk_adjustment_get_value(table->down) + (int)y / ROW_HEIGHT - 1,
+                (int64_t)gtk_adjustment_get_value(table->across) +
+                    (int)(x - HEADING_WIDTH) / table->cell_width);
+}
+
+static gboolean on_key(GtkEventController *keys, unsigned key, unsigned code,
+                       GdkModifierType modifiers, Table *table) {
+    int64_t row = plane_cursor_row(&table->slice->plane);
+    int64_t column = plane_cursor_column(&table->slice->plane);
+    int64_t page = (int64_t)gtk_adjustment_get_page_size(table->down);
+    switch (key) {
+    case GDK_KEY_Up: row--; break;
+    case GDK_KEY_Down: row++; break;
+    case GDK_KEY_Left: column--; break;
+    case GDK_KEY_Right: column++; break;
+    case GDK_KEY_Page_Up: row -= page; break;
+    case GDK_KEY_Page_Down: row += page; break;
+    case GDK_KEY_Home: column = 0; break;
+    case GDK_KEY_End: column = INT64_MAX; break;
+    default: return GDK_EVENT_PROPAGATE;
+    }
+    move_cursor(table, row, column);
+    return GDK_EVENT_STOP;
+}
+
+static gboolean on_scroll(GtkEventController *wheel, double dx, double dy, Table *table) {
+    enum { ROWS_PER_NOTCH = 3 };
+    if (gtk_event_controller_get_current_event_state(wheel) & GDK_SHIFT_MASK ||
+        plane_rows(&table->slice->plane) == 1) {
+        dx += dy;
+        dy = 0;
+    }
+    gtk_adjustment_set_value(table->across, gtk_adjustment_get_value(table->across) + dx);
+    gtk_adjustment_set_value(table->down,
+                             gtk_adjustment_get_value(table->down) + ROWS_PER_NOTCH * dy);
+    return GDK_EVENT_STOP;
+}
+
+static void add_controller(Table *table, void *controller, const char *signal, GCallback handler) {
+    g_signal_connect(controller, signal, handler, table);
+    gtk_widget_add_controller(table->area, controller);
+}
+
+static GtkAdjustment *add_scrollbar(Table *table, GtkGrid *grid, GtkOrientation orientation) {
+    GtkAdjustment *axis = gtk_adjustment_new(0, 0, 0, 1, 1, 1);
+    g_signal_connect_object(axis, "value-changed", G_CALLBACK(gtk_widget_queue_draw), table->area,
+                            G_CONNECT_SWAPPED);
+    bool vertical = orientation == GTK_ORIENTATION_VERTICAL;
+    gtk_grid_attach(grid, gtk_scrollbar_new(orientation, axis), vertical, !vertical, 1, 1);
+    return axis;
+}
+
+GtkWidget *tensor_table_new(Slice *slice) {
+    Table *table = g_new0(Table, 1);
+    table->slice = slice;
+    table->area = g_object_new(GTK_TYPE_DRAWING_AREA, "hexpand", true, "vexpand", true, "focusable",
+                               true, NULL);
+    table->cell_width = cell_width(table);
+    gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(table->area), draw, table, NULL);
+    g_signal_connect_swapped(table->area, "resize", G_CALLBACK(update), table);
+    add_controller(table, gtk_gesture_click_new(), "pressed", G_CALLBACK(on_pressed));
+    add_controller(table, gtk_event_controller_key_new(), "key-pressed", G_CALLBACK(on_key));
+    add_controller(table, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES),
+                   "scroll", G_CALLBACK(on_scroll));
+
+    GtkWidget *grid = gtk_grid_new();
+    gtk_grid_attach(GTK_GRID(grid), table->area, 0, 0, 1, 1);
+    table->down = add_scrollbar(table, GTK_GRID(grid), GTK_ORIENTATION_VERTICAL);
+    table->across = add_scrollbar(table, GTK_GRID(grid), GTK_ORIENTATION_HORIZONTAL);
+    g_object_set_data_full(G_OBJECT(grid), "table", table, g_free);
+    return grid;
+}
+
+void tensor_table_update(GtkWidget *table) {
+    update(g_object_get_data(G_OBJECT(table), "table"));
+}

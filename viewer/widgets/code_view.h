@@ -1,0 +1,32 @@
+// A read-only, highlighted text whose lines can be chosen and marked. Lines count from 0.
+#pragma once
+
+#include <gtksourceview/gtksource.h>
+#include <stdbool.h>
+
+// The user clicked a line, or pressed Enter on it.
+typedef void (*LineChosen)(void *data, int line);
+
+// `language` is a GtkSourceView language id; "hlo" is ours.
+GtkWidget *code_view_new(const char *language, LineChosen chosen, void *data);
+// The view in a scrolled window.
+GtkWidget *code_view_scroller_new(GtkWidget *view);
+
+GtkTextBuffer *code_view_buffer(GtkWidget *view);
+// `text` is valid UTF-8.
+void code_view_set_text(GtkWidget *view, const char *text);
+
+typedef enum {
+    LINE_PLAIN,
+    LINE_HEADING,
+    LINE_NOTE,
+    LINE_LINKED,
+    LINE_ADDED,
+    LINE_REMOVED
+} LineStyle;
+
+void code_view_style_line(GtkWidget *view, int line, LineStyle style);
+void code_view_stress(GtkWidget *view, int line, int column, int end_column);
+void code_view_scroll_to_top(GtkWidget *view, int line);
+// Marks one line, or none for -1, and scrolls to it. The columns, unless equal, are underlined.
+void code_view_mark(GtkWidget *view, int line, int column, int end_column);
