@@ -4,7 +4,7 @@ hlo_require(sqlite sqlite3)
 hlo_library(executor
   FOLDERS . interpreter kernels kernels/dynamic kernels/elementwise
           kernels/algebra kernels/contraction kernels/custom_call kernels/sort kernels/window
-          trace
+          trace passes jit jit/loops
   PUBLIC hlo_graph
   PRIVATE PkgConfig::fftw PkgConfig::sqlite PkgConfig::xxhash ${CMAKE_DL_LIBS})
 
@@ -12,3 +12,6 @@ hlo_library(executor
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.c kernels/*/*.c trace/statistics.c)
 set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS
   -fopenmp-simd -fno-trapping-math -ftree-vectorize)
+
+add_subdirectory(jit/llvm)
+add_dependencies(hlo_executor hlo_llvm_backend)

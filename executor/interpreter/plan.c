@@ -1,6 +1,8 @@
 // Orders each computation, finds the last use of each value, and chooses the kernels.
 #include "executor/interpreter/machine-private.h"
 
+#include "executor/jit/jit.h"
+
 static bool follows_its_tuple(const HloInstruction *instruction) {
     return instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT &&
            instruction->control->predecessors.count == 0;
@@ -57,6 +59,8 @@ static bool choose_role(HloMachine *machine, Operation *operation, GError **erro
     const HloRunOptions *options = &machine->runtime.options;
     if (instruction->opcode == HLO_OP_PARAMETER)
         operation->role = IS_PARAMETER;
+    else if (options->compile_fusions && hlo_jit_generates(instruction))
+        hlo_jit_select_fusion(&operation->kernel, instruction);
     else if (hlo_machine_enters(instruction))
         operation->role = ENTERS;
     else if (options->supplied && options->supplied[instruction->id])

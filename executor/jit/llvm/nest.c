@@ -1,0 +1,173 @@
+// The loops of a kernel, with each node placed in the outermost one that can hold it.
+#include "executor/jit/llvm/emitter-private.h"
+
+typedef struct {
+    LLVMValueRef begin, end;
+} Range;
+
+// A loop that turns at least once, or straight code where it turns exactly once.
+typedef struct {
+    LLVMValueRef counter, end;
+    LLVMBasicBlockRef header;
+    LLVMValueRef *carried; // the accumulators' phis, or NULL
+} Loop;
+
+LLVMBasicBlockRef add_block(Emitter *e, const char *name) {
+    return LLVMAppendBasicBlockInContext(e->context, e->function, name);
+}
+
+void begin_function(Emitter *e, const char *name, LLVMTypeRef type) {
+    e->function = LLVMAddFunction(e->module, name, type);
+    unsigned never_throws = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
+    LLVMAddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(e->context, never_throws, 0));
+    LLVMPositionBuilderAtEnd(e->builder, add_block(e, "entry"));
+}
+
+static LLVMValueRef add_phi(Emitter *e, LLVMValueRef initial, LLVMBasicBlockRef before,
+                            const char *name) {
+    LLVMValueRef phi = LLVMBuildPhi(e->builder, LLVMTypeOf(initial), name);
+    LLVMAddIncoming(phi, &initial, &before, 1);
+    return phi;
+}
+
+static Loop open_loop(Emitter *e, NestState *state, Range range, bool accumulates,
+                      const char *name) {
+    if (LLVMIsConstant(range.end) && LLVMConstIntGetSExtValue(range.end) == 1)
+        return (Loop){range.begin};
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder);
+    Loop loop = {.end = range.end, .header = add_block(e, name)};
+    LLVMBuildBr(e->builder, loop.header);
+    LLVMPositionBuilderAtEnd(e->builder, loop.header);
+    loop.counter = add_phi(e, range.begin, before, name);
+    int count = accumulates ? state->nest->accumulators.count : 0;
+    for (int i = 0; i < count; i++)
+        state->accumulators[i] = add_phi(e, state->accumulators[i], before, "running");
+    loop.carried = g_memdup2(state->accumulators, count * sizeof(LLVMValueRef));
+    return loop;
+}
+
+static void close_loop(Emitter *e, NestState *state, Loop loop) {
+    if (!loop.header)
+        return;
+    LLVMBasicBlockRef latch = LLVMGetInsertBlock(e->builder), after = add_block(e, "after");
+    LLVMValueRef next = LLVMBuildNSWAdd(e->builder, loop.counter, int64_constant(e, 1), "");
+    LLVMAddIncoming(loop.counter, &next, &latch, 1);
+    for (int i = 0; loop.carried && i < state->nest->accumulators.count; i++)
+        LLVMAddIncoming(loop.carried[i], &state->accumulators[i], &latch, 1);
+    LLVMBuildCondBr(e->builder, LLVMBuildICmp(e->builder, LLVMIntNE, next, loop.end, ""),
+                    loop.header, after);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+    g_free(loop.carried);
+}
+
+// Emits the nodes, not yet emitted, that vary with nothing outside `known`.
+static void emit_ready(Emitter *e, NestState *state, unsigned known) {
+    HLO_EACH (node, state->nest->nodes)
+        if (!state->values[node->id] && !(node->varies & ~(known | VARIES_LANE)))
+            state->values[node->id] = emit_node(e, state, node);
+}
+
+static void set_accumulators(Emitter *e, NestState *state, bool initial) {
+    const Nest *nest = state->nest;
+    for (int i = 0; i < nest->accumulators.count; i++) {
+        Accumulator accumulator = nest->accumulators.at[i];
+        state->accumulators[i] = splat(
+            e, state->values[(initial ? accumulator.initial : accumulator.next)->id], nest->width);
+    }
+}
+
+static Range whole(Emitter *e, int64_t count) {
+    return (Range){int64_constant(e, 0), int64_constant(e, count)};
+}
+
+static void emit_folded_columns(Emitter *e, NestState *state, Range columns) {
+    set_accumulators(e, state, true);
+    Loop steps = open_loop(e, state, whole(e, state->nest->steps), true, "step");
+    state->step = steps.counter;
+    emit_ready(e, state, VARIES_ROW | VARIES_STEP);
+    Loop vectors = open_loop(e, state, columns, true, "column");
+    state->column = vectors.counter;
+    emit_ready(e, state, VARIES_ROW | VARIES_STEP | VARIES_COLUMN | VARIES_RUNNING);
+    set_accumulators(e, state, false);
+    close_loop(e, state, vectors);
+    close_loop(e, state, steps);
+    emit_ready(e, state, VARIES_ROW | VARIES_FINISHED);
+}
+
+static void emit_columns(Emitter *e, NestState *state, Range columns) {
+    Loop vectors = open_loop(e, state, columns, false, "column");
+    state->column = vectors.counter;
+    emit_ready(e, state, VARIES_ROW | VARIES_COLUMN);
+    if (state->nest->fold == FOLD_STEPS) {
+        set_accumulators(e, state, true);
+        Loop steps = open_loop(e, state, whole(e, state->nest->steps), true, "step");
+        state->step = steps.counter;
+        emit_ready(e, state, VARIES_ROW | VARIES_COLUMN | VARIES_STEP | VARIES_RUNNING);
+        set_accumulators(e, state, false);
+        close_loop(e, state, steps);
+        emit_ready(e, state, VARIES_ROW | VARIES_COLUMN | VARIES_FINISHED);
+    }
+    close_loop(e, state, vectors);
+}
+
+static LLVMValueRef share_boundary(Emitter *e, LLVMValueRef count, LLVMValueRef part,
+                                   LLVMValueRef part_count) {
+    return LLVMBuildUDiv(e->builder, LLVMBuildMul(e->builder, count, part, ""), part_count, "");
+}
+
+static void emit_nest(Emitter *e, NestState *state, LLVMValueRef part, LLVMValueRef part_count) {
+    const Nest *nest = state->nest;
+    Range rows = whole(e, nest->rows), columns = whole(e, nest_vector_count(nest));
+    LLVMBasicBlockRef done = NULL;
+    if (part) {
+        Range *shared = nest_splits_rows(nest) ? &rows : &columns;
+        LLVMValueRef next_part = LLVMBuildAdd(e->builder, part, int64_constant(e, 1), "");
+        *shared = (Range){share_boundary(e, shared->end, part, part_count),
+                          share_boundary(e, shared->end, next_part, part_count)};
+        LLVMBasicBlockRef work = add_block(e, "share");
+        done = add_block(e, "done");
+        LLVMBuildCondBr(e->builder,
+                        LLVMBuildICmp(e->builder, LLVMIntSLT, shared->begin, shared->end, ""), work,
+                        done);
+        LLVMPositionBuilderAtEnd(e->builder, work);
+    }
+    emit_ready(e, state, 0);
+    Loop loop = open_loop(e, state, rows, false, "row");
+    state->row = loop.counter;
+    emit_ready(e, state, VARIES_ROW);
+    (nest->fold == FOLD_COLUMNS ? emit_folded_columns : emit_columns)(e, state, columns);
+    close_loop(e, state, loop);
+    if (done) {
+        LLVMBuildBr(e->builder, done);
+        LLVMPositionBuilderAtEnd(e->builder, done);
+    }
+}
+
+void emit_kernel_body(Emitter *e, const LoopKernel *kernel, const LLVMValueRef *arrays,
+                      LLVMValueRef part, LLVMValueRef part_count) {
+    for (int i = 0; i < kernel->nests.count; i++) {
+        const Nest *nest = &kernel->nests.at[i];
+        g_autofree LLVMValueRef *values = g_new0(LLVMValueRef, nest->id_count);
+        g_autofree LLVMValueRef *accumulators = g_new0(LLVMValueRef, nest->accumulators.count);
+        emit_nest(e, &(NestState){kernel, nest, arrays, values, .accumulators = accumulators}, part,
+                  part_count);
+    }
+}
+
+void emit_kernel_function(Emitter *e, const LoopKernel *kernel, const char *name) {
+    LLVMTypeRef parameters[] = {pointer_type(e), int_type(e, 64), int_type(e, 64)};
+    begin_function(e, name,
+                   LLVMFunctionType(LLVMVoidTypeInContext(e->context), parameters, 3, false));
+    g_autofree LLVMValueRef *arrays = g_new(LLVMValueRef, kernel->array_count);
+    for (int i = 0; i < kernel->array_count; i++) {
+        LLVMValueRef place =
+            LLVMBuildGEP2(e->builder, pointer_type(e), LLVMGetParam(e->function, 0),
+                          (LLVMValueRef[]){int64_constant(e, i)}, 1, "");
+        arrays[i] = LLVMBuildLoad2(e->builder, pointer_type(e), place, "array");
+    }
+    bool is_shared = kernel->most_parts > 1;
+    emit_kernel_body(e, kernel, arrays, is_shared ? LLVMGetParam(e->function, 1) : NULL,
+                     LLVMGetParam(e->function, 2));
+    LLVMBuildRetVoid(e->builder);
+}

@@ -1,0 +1,82 @@
+// The making of one nest's nodes.
+#pragma once
+
+#include "executor/jit/loops/loops-private.h"
+
+typedef struct {
+    HloArena *arena;
+    Nest *nest;
+    GHashTable *nodes;    // to find equal ones
+    GPtrArray *order;     // by id
+    GHashTable *elements; // what lower_element has answered
+    const Node *tail;     // the guard against lanes past the last column, or NULL
+    const Node *column, *lane;
+} Lowering;
+
+// One element of an array.
+typedef struct {
+    const Node *index[HLO_MAX_RANK];
+    const Node *offset; // row-major
+    const Node *guard;  // where this is false the element does not exist; NULL for always
+} Position;
+
+#pragma GCC visibility push(hidden)
+
+// ---- node.c
+
+Lowering lowering_new(HloArena *arena, Nest *nest);
+void lowering_clear(Lowering *l);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lowering, lowering_clear)
+
+// The nest's node that equals `draft`. What the operands vary with is added to its own.
+const Node *node_intern(Lowering *l, const Node *draft);
+const Node *node_constant(Lowering *l, const HloLiteral *scalar);
+const Node *node_operation(Lowering *l, HloOpcode opcode, HloType type, const Node *const *operands,
+                           int count);
+const Node *node_binary(Lowering *l, HloOpcode opcode, const Node *a, const Node *b);
+const Node *node_convert(Lowering *l, const Node *element, HloType type);
+// For these two a NULL guard is true.
+const Node *node_both(Lowering *l, const Node *a, const Node *b);
+const Node *node_select(Lowering *l, const Node *guard, const Node *chosen, const Node *otherwise);
+const Node *node_load(Lowering *l, int array, HloType type, const Position *position);
+const Node *node_store(Lowering *l, int array, const Node *offset, const Node *element,
+                       const Node *guard);
+
+// ---- index.c
+
+const Node *index_constant(Lowering *l, int64_t value);
+const Node *index_variable(Lowering *l, Varies which, int64_t count);
+// a * scale + b
+const Node *index_scale_add(Lowering *l, const Node *a, int64_t scale, const Node *b);
+const Node *index_quotient(Lowering *l, const Node *index, int64_t divisor);
+const Node *index_remainder(Lowering *l, const Node *index, int64_t divisor);
+const Node *index_clamp(Lowering *l, const Node *element, int64_t highest);
+// A guard that 0 <= index < size, or NULL where that always holds.
+const Node *index_within(Lowering *l, const Node *index, int64_t size);
+// How lanes at `*offset` lie in memory. For contiguous ones it becomes the first lane's offset.
+Access index_access(Lowering *l, const Node **offset);
+
+// Sets the listed dimensions of `position` from a row-major count over just those.
+void position_spread(Lowering *l, Position *position, const HloShape *shape, HloInts dims,
+                     const Node *count);
+// Sets the offset, once every dimension has its index.
+void position_finish(Lowering *l, Position *position, const HloShape *shape);
+
+// ---- element.c
+
+const Node *lower_element(Lowering *l, const HloInstruction *instruction, const Position *position);
+const Node *lower_scalar(Lowering *l, const HloInstruction *scalar);
+// Applies a reducer or a map's function, giving one result for each member of its root.
+void lower_function(Lowering *l, const HloComputation *function, const Node *const *arguments,
+                    const Node **results);
+// The type in which a reduction keeps its running value, and one step of it.
+HloType running_type(const HloInstruction *reduction);
+const Node *lower_combination(Lowering *l, const HloInstruction *reduction, const Node *running,
+                              const Node *element);
+
+// ---- movement.c: the element of an instruction that reads its operands at other positions.
+
+const Node *lower_movement(Lowering *l, const HloInstruction *instruction,
+                           const Position *position);
+
+#pragma GCC visibility pop

@@ -1,0 +1,168 @@
+// Data movement as index arithmetic: each function finds where in its operand an element lies.
+#include "executor/jit/loops/lowering-private.h"
+
+static const Node *read_operand(Lowering *l, const HloInstruction *instruction, int place,
+                                Position *position) {
+    position_finish(l, position, hlo_operand(instruction, place)->shape);
+    return lower_element(l, hlo_operand(instruction, place), position);
+}
+
+static const Node *shift(Lowering *l, const Node *index, int64_t scale, int64_t distance) {
+    return index_scale_add(l, index, scale, index_constant(l, distance));
+}
+
+// Undoes the spreading of `size` elements `stride` apart, and adds to the guard `*inside`.
+static const Node *undilate(Lowering *l, const Node *index, int64_t size, int64_t stride,
+                            const Node **inside) {
+    *inside = node_both(l, *inside, index_within(l, index, (size - 1) * stride + 1));
+    if (stride == 1 || size == 1)
+        return index;
+    *inside = node_both(l, *inside, index_within(l, index_remainder(l, index, stride), 1));
+    return index_quotient(l, index, stride);
+}
+
+static const Node *lower_pad(Lowering *l, const HloInstruction *pad, const Position *at) {
+    HloPadding padding = hlo_attr_padding(pad);
+    Position from = {0};
+    const Node *inside = NULL;
+    for (int d = 0; d < padding.count; d++)
+        from.index[d] =
+            undilate(l, shift(l, at->index[d], 1, -padding.at[d].low),
+                     hlo_operand(pad, 0)->shape->dims[d], padding.at[d].interior + 1, &inside);
+    from.guard = node_both(l, at->guard, inside);
+    return node_select(l, inside, read_operand(l, pad, 0, &from),
+                       lower_scalar(l, hlo_operand(pad, 1)));
+}
+
+static const Node *lower_window(Lowering *l, const HloInstruction *reduction, const Position *at) {
+    HloWindow window = hlo_attr_window(reduction);
+    int64_t sizes[HLO_MAX_RANK], tap[HLO_MAX_RANK] = {0};
+    for (int d = 0; d < window.count; d++)
+        sizes[d] = window.at[d].size;
+    const Node *running =
+        node_convert(l, lower_scalar(l, hlo_operand(reduction, 1)), running_type(reduction));
+    do {
+        Position from = {0};
+        const Node *inside = NULL;
+        for (int d = 0; d < window.count; d++) {
+            HloWindowDim dim = window.at[d];
+            const Node *padded =
+                shift(l, at->index[d], dim.stride, tap[d] * dim.window_dilation - dim.pad_low);
+            from.index[d] = undilate(l, padded, hlo_operand(reduction, 0)->shape->dims[d],
+                                     dim.base_dilation, &inside);
+        }
+        from.guard = node_both(l, at->guard, inside);
+        running = node_select(
+            l, inside,
+            lower_combination(l, reduction, running, read_operand(l, reduction, 0, &from)),
+            running);
+    } while (hlo_index_next((HloInts){sizes, window.count}, tap));
+    return node_convert(l, running, reduction->shape->type);
+}
+
+// A reduction of a few elements, written out.
+static const Node *lower_short_reduce(Lowering *l, const HloInstruction *reduce,
+                                      const Position *at) {
+    const HloShape *input = hlo_operand(reduce, 0)->shape;
+    int64_t reduced[HLO_MAX_RANK];
+    int count = 0;
+    Position from = {.guard = at->guard};
+    for (int d = 0; d < input->rank; d++)
+        if (hlo_ints_find(hlo_attr_ints(reduce, HLO_ATTR_DIMENSIONS), d) >= 0)
+            reduced[count++] = d;
+        else
+            from.index[d] = at->index[d - count];
+    const Node *running =
+        node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), running_type(reduce));
+    for (int64_t step = 0; step < input->elements / reduce->shape->elements; step++) {
+        position_spread(l, &from, input, (HloInts){reduced, count}, index_constant(l, step));
+        running = lower_combination(l, reduce, running, read_operand(l, reduce, 0, &from));
+    }
+    return node_convert(l, running, reduce->shape->type);
+}
+
+// Where in a gather's indices the start vector for `at` lies, but for the place within the vector.
+static Position find_start_vector(const HloInstruction *gather, const Position *at) {
+    HloInts offset_dims = hlo_attr_ints(gather, HLO_ATTR_OFFSET_DIMS);
+    int64_t vector_dim = hlo_attr_int(gather, HLO_ATTR_INDEX_VECTOR_DIM);
+    Position vector = {.guard = at->guard};
+    for (int d = 0, next = 0; d < gather->shape->rank; d++)
+        if (hlo_ints_find(offset_dims, d) < 0) {
+            next += next == vector_dim;
+            vector.index[next++] = at->index[d];
+        }
+    return vector;
+}
+
+static const Node *lower_gather(Lowering *l, const HloInstruction *gather, const Position *at) {
+    const HloShape *input = hlo_operand(gather, 0)->shape;
+    const int64_t *offset_dim = hlo_attr_ints(gather, HLO_ATTR_OFFSET_DIMS).at;
+    int64_t vector_dim = hlo_attr_int(gather, HLO_ATTR_INDEX_VECTOR_DIM);
+    Position vector = find_start_vector(gather, at), from = {.guard = at->guard};
+    for (int d = 0; d < input->rank; d++) {
+        int batching = hlo_ints_find(hlo_attr_ints(gather, HLO_ATTR_OPERAND_BATCHING_DIMS), d);
+        int place = hlo_ints_find(hlo_attr_ints(gather, HLO_ATTR_START_INDEX_MAP), d);
+        bool collapsed =
+            hlo_ints_find(hlo_attr_ints(gather, HLO_ATTR_COLLAPSED_SLICE_DIMS), d) >= 0;
+        if (batching >= 0)
+            from.index[d] = vector.index[hlo_attr_ints(gather, HLO_ATTR_START_INDICES_BATCHING_DIMS)
+                                             .at[batching]];
+        else
+            from.index[d] = collapsed ? index_constant(l, 0) : at->index[*offset_dim++];
+        if (place < 0)
+            continue;
+        if (vector_dim < hlo_operand(gather, 1)->shape->rank)
+            vector.index[vector_dim] = index_constant(l, place);
+        int64_t last = input->dims[d] - MAX(hlo_attr_ints(gather, HLO_ATTR_SLICE_SIZES).at[d], 1);
+        from.index[d] = index_scale_add(
+            l, index_clamp(l, read_operand(l, gather, 1, &vector), last), 1, from.index[d]);
+    }
+    return read_operand(l, gather, 0, &from);
+}
+
+static const Node *lower_reshape(Lowering *l, const HloInstruction *reshape, const Position *at) {
+    const HloInstruction *operand = hlo_operand(reshape, 0);
+    int64_t all[HLO_MAX_RANK];
+    for (int d = 0; d < operand->shape->rank; d++)
+        all[d] = d;
+    Position from = {.offset = at->offset, .guard = at->guard};
+    position_spread(l, &from, operand->shape, (HloInts){all, operand->shape->rank}, at->offset);
+    return lower_element(l, operand, &from);
+}
+
+// The index into dimension `d` of the operand, for the instructions that treat each on its own.
+static const Node *operand_index(Lowering *l, const HloInstruction *instruction, const Position *at,
+                                 int d) {
+    HloInts listed = hlo_attr_ints(instruction, HLO_ATTR_DIMENSIONS);
+    int64_t size = hlo_operand(instruction, 0)->shape->dims[d];
+    switch (instruction->opcode) {
+    case HLO_OP_BROADCAST: return at->index[listed.at[d]];
+    case HLO_OP_TRANSPOSE: return at->index[hlo_ints_find(listed, d)];
+    case HLO_OP_REVERSE:
+        return hlo_ints_find(listed, d) >= 0 ? shift(l, at->index[d], -1, size - 1) : at->index[d];
+    case HLO_OP_SLICE:
+        return shift(l, at->index[d], hlo_attr_slice(instruction).at[d].stride,
+                     hlo_attr_slice(instruction).at[d].start);
+    default: {
+        const Node *start = lower_scalar(l, hlo_operand(instruction, 1 + d));
+        return index_scale_add(l, index_clamp(l, start, size - instruction->shape->dims[d]), 1,
+                               at->index[d]);
+    }
+    }
+}
+
+const Node *lower_movement(Lowering *l, const HloInstruction *instruction,
+                           const Position *position) {
+    switch (instruction->opcode) {
+    case HLO_OP_RESHAPE: return lower_reshape(l, instruction, position);
+    case HLO_OP_PAD: return lower_pad(l, instruction, position);
+    case HLO_OP_GATHER: return lower_gather(l, instruction, position);
+    case HLO_OP_REDUCE: return lower_short_reduce(l, instruction, position);
+    case HLO_OP_REDUCE_WINDOW: return lower_window(l, instruction, position);
+    default: break;
+    }
+    Position from = {.guard = position->guard};
+    for (int d = 0; d < hlo_operand(instruction, 0)->shape->rank; d++)
+        from.index[d] = operand_index(l, instruction, position, d);
+    return read_operand(l, instruction, 0, &from);
+}

@@ -1,0 +1,354 @@
+// The loops of a fusion. The columns of a nest are some trailing dimensions taken as one; more of
+// them fill vectors better, but may scatter a load, so each choice is built and the cheapest kept.
+#include "executor/jit/loops/lowering-private.h"
+
+#include "executor/passes/fusible-private.h"
+
+enum {
+    MOST_EXACT_LANES = 4,    // so few columns get a vector of just their size, and no mask
+    MOST_SHORT_BODY = 12,    // instructions in a reduction that is worth four accumulators
+    CYCLES_IN_A_PART = 6000, // below this, another thread would arrive too late to help
+};
+
+typedef struct {
+    int64_t at[HLO_MAX_RANK];
+    int count;
+} Dims;
+
+// What one nest is to do.
+typedef struct {
+    const HloInstruction *root;
+    const HloShape *space; // whose elements the loops visit
+    int piece;             // the operand of a concatenate
+    int64_t piece_start;
+    Fold fold;
+    int lanes;
+} Job;
+
+static HloInts as_ints(const Dims *dims) {
+    return (HloInts){dims->at, dims->count};
+}
+
+static int64_t count_elements(const HloShape *shape, const Dims *dims) {
+    int64_t count = 1;
+    HLO_EACH (dim, *dims)
+        count *= shape->dims[dim];
+    return count;
+}
+
+static bool is_reduced(const Job *job, int dim) {
+    return job->fold != FOLD_NONE &&
+           hlo_ints_find(hlo_attr_ints(job->root, HLO_ATTR_DIMENSIONS), dim) >= 0;
+}
+
+// Columns are reduced dimensions where the nest folds them, and otherwise kept ones.
+static bool can_be_column(const Job *job, int dim) {
+    return is_reduced(job, dim) == (job->fold == FOLD_COLUMNS);
+}
+
+static int choose_width(const Job *job, int64_t columns) {
+    bool is_short = job->root->parent->instructions.count <= MOST_SHORT_BODY;
+    // Each addition waits for the last one in its lane, so a reduction runs several vectors
+    // abreast.
+    for (int abreast = is_short ? 4 : 2; job->fold != FOLD_NONE && abreast > 1; abreast /= 2)
+        if (columns % (abreast * job->lanes) == 0 || columns >= 8 * abreast * job->lanes)
+            return abreast * job->lanes;
+    if (columns <= MOST_EXACT_LANES && job->fold != FOLD_COLUMNS)
+        return (int)columns;
+    int width = 1;
+    while (width < job->lanes && width < columns)
+        width *= 2;
+    return width;
+}
+
+static const Node *open_columns(Lowering *l) {
+    const Nest *nest = l->nest;
+    const Node *column = index_variable(l, VARIES_COLUMN, nest_vector_count(nest));
+    const Node *lane = index_variable(l, VARIES_LANE, MIN(nest->width, nest->columns));
+    l->column = column->operands.count ? column->operands.at[0] : NULL;
+    l->lane = lane->operands.count ? lane->operands.at[0] : NULL;
+    const Node *index = index_scale_add(l, column, nest->width, lane);
+    if (nest->columns % nest->width != 0)
+        l->tail = node_intern(
+            l, &(Node){NODE_WITHIN, HLO_PRED, .value = nest->columns, .operands = {&index, 1}});
+    return index;
+}
+
+// Sizes the loops, with the dimensions from `first_column` on as columns where they can be.
+static Position open_loops(Lowering *l, const Job *job, int first_column) {
+    Dims rows = {0}, columns = {0}, steps = {0};
+    for (int d = 0; d < job->space->rank; d++) {
+        Dims *loop = d >= first_column && can_be_column(job, d) ? &columns
+                     : is_reduced(job, d)                       ? &steps
+                                                                : &rows;
+        loop->at[loop->count++] = d;
+    }
+    Nest *nest = l->nest;
+    *nest = (Nest){count_elements(job->space, &rows), count_elements(job->space, &columns),
+                   count_elements(job->space, &steps), .fold = job->fold};
+    nest->width = choose_width(job, nest->columns);
+    Position position = {0};
+    position_spread(l, &position, job->space, as_ints(&columns), open_columns(l));
+    position_spread(l, &position, job->space, as_ints(&rows),
+                    index_variable(l, VARIES_ROW, nest->rows));
+    position_spread(l, &position, job->space, as_ints(&steps),
+                    index_variable(l, VARIES_STEP, nest->steps));
+    position_finish(l, &position, job->space);
+    position.guard = l->tail;
+    return position;
+}
+
+static int first_result(const Job *job) {
+    return job->root->parent->parameters.count;
+}
+
+static void store_elements(Lowering *l, const Job *job, const Position *at) {
+    const HloInstruction *root = job->root, *source = root;
+    Position to = *at;
+    if (root->opcode == HLO_OP_CONCATENATE) {
+        int64_t dim = hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0];
+        source = hlo_operand(root, job->piece);
+        to.index[dim] = index_scale_add(l, at->index[dim], 1, index_constant(l, job->piece_start));
+    } else if (root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE) {
+        source = hlo_operand(root, 1);
+        for (int d = 0; d < root->shape->rank; d++) {
+            const Node *start = index_clamp(l, lower_scalar(l, hlo_operand(root, 2 + d)),
+                                            root->shape->dims[d] - source->shape->dims[d]);
+            to.index[d] = index_scale_add(l, start, 1, at->index[d]);
+        }
+    }
+    position_finish(l, &to, root->shape);
+    node_store(l, first_result(job), to.offset, lower_element(l, source, at), l->tail);
+}
+
+static const Node *result_offset(Lowering *l, const Job *job, const Position *at) {
+    const HloShape *result = job->root->shape;
+    Position to = {0};
+    for (int d = 0, next = 0; d < job->space->rank; d++)
+        if (!is_reduced(job, d))
+            to.index[next++] = at->index[d];
+    position_finish(l, &to, result->type == HLO_TUPLE ? result->members.at[0] : result);
+    return to.offset;
+}
+
+static const Node *accumulator_node(Lowering *l, NodeKind kind, int number, HloType type,
+                                    HloOpcode fold) {
+    unsigned lanes = l->nest->width > 1 && fold == HLO_OP_UNKNOWN ? VARIES_LANE : 0;
+    return node_intern(
+        l, &(Node){kind, type, fold, .value = number,
+                   .varies = lanes | (kind == NODE_TOTAL ? VARIES_FINISHED : VARIES_RUNNING)});
+}
+
+// Each lane sums its own share of a row, and the lanes are combined at the end.
+static void reduce_along_columns(Lowering *l, const Job *job, const Position *at) {
+    const HloInstruction *reduce = job->root;
+    HloOpcode opcode = reorderable_operation(reduce);
+    HloType type = running_type(reduce);
+    g_autoptr(HloLiteral) identity = reducer_identity(opcode, type);
+    const Node *running = accumulator_node(l, NODE_ACCUMULATOR, 0, type, HLO_OP_UNKNOWN);
+    const Node *next =
+        lower_combination(l, reduce, running, lower_element(l, hlo_operand(reduce, 0), at));
+    HLO_APPEND(
+        l->arena, l->nest->accumulators,
+        ((Accumulator){node_constant(l, identity), node_select(l, l->tail, next, running), type}));
+    const Node *initial = node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), type);
+    const Node *total =
+        node_binary(l, opcode, initial, accumulator_node(l, NODE_TOTAL, 0, type, opcode));
+    node_store(l, first_result(job), result_offset(l, job, at),
+               node_convert(l, total, reduce->shape->type), NULL);
+}
+
+// Each lane is a result of its own, so any reducer will do.
+static void reduce_along_steps(Lowering *l, const Job *job, const Position *at) {
+    const HloInstruction *reduce = job->root;
+    int count = reduce->operands.count / 2;
+    const Node **arguments = HLO_NEW(l->arena, const Node *, 2 * count),
+               **next = HLO_NEW(l->arena, const Node *, count);
+    for (int i = 0; i < count; i++) {
+        arguments[count + i] = lower_element(l, hlo_operand(reduce, i), at);
+        arguments[i] = accumulator_node(
+            l, NODE_ACCUMULATOR, i, count == 1 ? running_type(reduce) : arguments[count + i]->type,
+            HLO_OP_UNKNOWN);
+    }
+    if (count == 1)
+        next[0] = lower_combination(l, reduce, arguments[0], arguments[1]);
+    else
+        lower_function(l, reduce->called.at[0], arguments, next);
+    for (int i = 0; i < count; i++) {
+        HloType type = arguments[i]->type;
+        const Node *initial =
+            node_convert(l, lower_scalar(l, hlo_operand(reduce, count + i)), type);
+        HLO_APPEND(l->arena, l->nest->accumulators, ((Accumulator){initial, next[i], type}));
+        const Node *total =
+            node_convert(l, accumulator_node(l, NODE_TOTAL, i, type, HLO_OP_UNKNOWN),
+                         arguments[count + i]->type);
+        node_store(l, first_result(job) + i, result_offset(l, job, at), total, l->tail);
+    }
+}
+
+static void keep_needed_nodes(Lowering *l) {
+    Nest *nest = l->nest;
+    nest->id_count = (int)l->order->len;
+    g_autofree bool *needed = g_new0(bool, nest->id_count);
+    HLO_EACH (accumulator, nest->accumulators)
+        needed[accumulator.initial->id] = needed[accumulator.next->id] = true;
+    for (int id = nest->id_count - 1; id >= 0; id--) {
+        const Node *node = l->order->pdata[id];
+        needed[id] |= node->kind == NODE_STORE;
+        HLO_EACH (operand, node->operands)
+            needed[operand->id] |= needed[id];
+    }
+    for (int id = 0; id < nest->id_count; id++) {
+        const Node *node = l->order->pdata[id];
+        if (!needed[id])
+            continue;
+        HLO_APPEND(l->arena, nest->nodes, node);
+        if (node_is_index(node) || node->kind == NODE_WITHIN)
+            nest->has_wide_indices |= MAX(MAX(-node->low, node->high), node->value) > INT32_MAX / 2;
+    }
+}
+
+static bool operation_is_slow(HloOpcode opcode) {
+    switch (opcode) {
+    case HLO_OP_ATAN2:
+    case HLO_OP_COSINE:
+    case HLO_OP_ERF:
+    case HLO_OP_EXPONENTIAL:
+    case HLO_OP_EXPONENTIAL_MINUS_ONE:
+    case HLO_OP_LOG:
+    case HLO_OP_LOG_PLUS_ONE:
+    case HLO_OP_LOGISTIC:
+    case HLO_OP_POWER:
+    case HLO_OP_SINE:
+    case HLO_OP_TANH: return true;
+    default: return false;
+    }
+}
+
+static double node_cycles(const Node *node, int width, int lanes) {
+    double vectors = node->varies & VARIES_LANE ? MAX(1.0, (double)width / lanes) : 1;
+    switch (node->kind) {
+    case NODE_LOAD:
+    case NODE_STORE: return node->access == ACCESS_SCATTERED ? 2.0 * width : 2 * vectors;
+    case NODE_QUOTIENT:
+    case NODE_REMAINDER: return node->varies & VARIES_LANE ? 6 * vectors : 1.5;
+    case NODE_OPERATION: return (operation_is_slow(node->opcode) ? 12 : 1) * vectors;
+    case NODE_TOTAL: return 6;
+    default: return 0.3 * vectors;
+    }
+}
+
+static double estimate_cycles(const Nest *nest, int lanes) {
+    enum { CYCLES_TO_START_A_ROW = 3 };
+    double rows = (double)nest->rows, vectors = (double)nest_vector_count(nest),
+           steps = (double)nest->steps;
+    bool folds_columns = nest->fold == FOLD_COLUMNS;
+    double cycles = rows * CYCLES_TO_START_A_ROW * (folds_columns ? steps : 1);
+    unsigned inner = VARIES_RUNNING | (folds_columns ? VARIES_COLUMN : VARIES_STEP);
+    unsigned middle = folds_columns ? VARIES_STEP : VARIES_COLUMN | VARIES_FINISHED;
+    HLO_EACH (node, nest->nodes) {
+        double times = node->varies & inner          ? rows * vectors * steps
+                       : node->varies & middle       ? rows * (folds_columns ? steps : vectors)
+                       : node->varies & ~VARIES_LANE ? rows
+                                                     : 1;
+        cycles += times * node_cycles(node, nest->width, lanes);
+    }
+    return cycles;
+}
+
+static Nest build_nest(HloArena *arena, const Job *job, int first_column) {
+    Nest nest = {0};
+    g_auto(Lowering) l = lowering_new(arena, &nest);
+    Position position = open_loops(&l, job, first_column);
+    if (job->fold == FOLD_NONE)
+        store_elements(&l, job, &position);
+    else if (job->fold == FOLD_COLUMNS)
+        reduce_along_columns(&l, job, &position);
+    else
+        reduce_along_steps(&l, job, &position);
+    keep_needed_nodes(&l);
+    nest.cycles = estimate_cycles(&nest, job->lanes);
+    return nest;
+}
+
+static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job, bool is_reduction) {
+    bool may_fold_columns = is_reduction && reorderable_operation(job.root) != HLO_OP_UNKNOWN;
+    Fold first = is_reduction ? FOLD_STEPS : FOLD_NONE,
+         last = may_fold_columns ? FOLD_COLUMNS : first;
+    job.fold = first;
+    Nest best = build_nest(arena, &job, 0);
+    for (; job.fold <= last; job.fold++) {
+        bool has_earlier_column = job.fold != first;
+        for (int d = 0; d < job.space->rank; d++) {
+            if (job.space->dims[d] == 1 || !can_be_column(&job, d))
+                continue;
+            Nest nest = has_earlier_column ? build_nest(arena, &job, d) : best;
+            best = nest.cycles < best.cycles ? nest : best;
+            has_earlier_column = true;
+        }
+    }
+    HLO_APPEND(arena, kernel->nests, best);
+}
+
+// The result may take an operand's memory if each element is read just where it is then written.
+static void find_overwritable(LoopKernel *kernel) {
+    const HloComputation *computation = kernel->computation;
+    const Nest *nest = &kernel->nests.at[0];
+    if (kernel->nests.count > 1 || nest->fold != FOLD_NONE)
+        return;
+    const Node *store = nest->nodes.at[nest->nodes.count - 1];
+    HLO_EACH (parameter, computation->parameters)
+        kernel->may_overwrite[parameter->parameter_number] =
+            parameter->shape->bytes == computation->root->shape->bytes &&
+            parameter->shape->elements == computation->root->shape->elements;
+    bool stores_once = nest->rows == 1 && nest_vector_count(nest) == 1;
+    HLO_EACH (node, nest->nodes)
+        if (node->kind == NODE_LOAD && !stores_once &&
+            (node->operands.at[0] != store->operands.at[0] || node->access != store->access))
+            kernel->may_overwrite[node->value] = false;
+}
+
+static LoopKernel *new_kernel(HloArena *arena, const HloComputation *computation) {
+    const HloShape *result = computation->root->shape;
+    LoopKernel *kernel = HLO_NEW(arena, LoopKernel, 1);
+    kernel->computation = computation;
+    kernel->array_count = computation->parameters.count + (int)result->leaves;
+    kernel->array_elements = HLO_NEW(arena, int64_t, computation->parameters.count);
+    kernel->may_overwrite = HLO_NEW(arena, bool, computation->parameters.count);
+    kernel->updated = computation->root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE
+                          ? hlo_operand(computation->root, 0)->parameter_number
+                          : -1;
+    HLO_EACH (parameter, computation->parameters)
+        kernel->array_elements[parameter->parameter_number] = parameter->shape->elements;
+    return kernel;
+}
+
+LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lanes) {
+    LoopKernel *kernel = new_kernel(arena, fusion->called.at[0]);
+    const HloInstruction *root = kernel->computation->root;
+    Job job = {root, root->shape, .lanes = lanes};
+    if (root->opcode == HLO_OP_CONCATENATE) {
+        for (; job.piece < root->operands.count; job.piece++) {
+            job.space = hlo_operand(root, job.piece)->shape;
+            add_best_nest(arena, kernel, job, false);
+            job.piece_start += job.space->dims[hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0]];
+        }
+    } else {
+        bool is_reduction = root->opcode == HLO_OP_REDUCE && fusion_role(root) == ROLE_ROOT;
+        if (is_reduction || kernel->updated >= 0)
+            job.space = hlo_operand(root, is_reduction ? 0 : 1)->shape;
+        add_best_nest(arena, kernel, job, is_reduction);
+    }
+    find_overwritable(kernel);
+
+    double cycles = 0;
+    int64_t most_pieces = 1;
+    HLO_EACH (nest, kernel->nests) {
+        cycles += nest.cycles;
+        most_pieces =
+            MAX(most_pieces, nest_splits_rows(&nest) ? nest.rows : nest_vector_count(&nest));
+    }
+    kernel->most_parts =
+        (int)CLAMP(MIN(cycles / CYCLES_IN_A_PART, (double)most_pieces), 1, UINT16_MAX);
+    return kernel;
+}

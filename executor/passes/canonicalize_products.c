@@ -1,0 +1,139 @@
+// Folds transposes into the dimension numbers of dots and convolutions, whose kernels read and
+// write any order of dimensions without a copy.
+#include "executor/passes/passes-private.h"
+
+static const HloAttrKey batch_keys[] = {HLO_ATTR_LHS_BATCH_DIMS, HLO_ATTR_RHS_BATCH_DIMS};
+static const HloAttrKey contracting_keys[] = {HLO_ATTR_LHS_CONTRACTING_DIMS,
+                                              HLO_ATTR_RHS_CONTRACTING_DIMS};
+
+static HloInts permutation_of(const HloInstruction *transpose) {
+    return hlo_attr_ints(transpose, HLO_ATTR_DIMENSIONS);
+}
+
+static bool is_plain_transpose(const HloInstruction *instruction) {
+    return instruction->opcode == HLO_OP_TRANSPOSE && has_static_shapes(instruction) &&
+           instruction->shape->type == hlo_operand(instruction, 0)->shape->type;
+}
+
+static HloInstruction *copy_product(const HloInstruction *product, const HloShape *shape,
+                                    HloInstruction *lhs, HloInstruction *rhs) {
+    HloInstruction *copy = add_beside(product, product->opcode, shape, HLO_OPERANDS(lhs, rhs));
+    HLO_EACH (attribute, product->attributes)
+        hlo_attr_set(copy, &attribute);
+    return copy;
+}
+
+static HloInstruction *copy_without_transpose(const HloInstruction *product, int side) {
+    HloInstruction *operands[] = {hlo_operand(product, 0), hlo_operand(product, 1)};
+    operands[side] = hlo_operand(operands[side], 0);
+    return copy_product(product, product->shape, operands[0], operands[1]);
+}
+
+static int count_free_dims(const HloInstruction *dot, int side) {
+    return hlo_operand(dot, side)->shape->rank - hlo_attr_ints(dot, batch_keys[side]).count -
+           hlo_attr_ints(dot, contracting_keys[side]).count;
+}
+
+// The free dimensions of an operand give the result's in order, so they must keep their order.
+static bool keeps_free_dims(const HloInstruction *dot, int side, HloInts permutation) {
+    int64_t last = -1;
+    for (int d = 0; d < permutation.count; d++) {
+        if (hlo_ints_find(hlo_attr_ints(dot, batch_keys[side]), d) >= 0 ||
+            hlo_ints_find(hlo_attr_ints(dot, contracting_keys[side]), d) >= 0)
+            continue;
+        if (permutation.at[d] < last)
+            return false;
+        last = permutation.at[d];
+    }
+    return true;
+}
+
+static void permute_attribute(HloInstruction *dot, HloAttrKey key, HloInts permutation) {
+    HloInts dims = hlo_attr_ints(dot, key);
+    int64_t permuted[HLO_MAX_RANK];
+    for (int i = 0; i < dims.count; i++)
+        permuted[i] = permutation.at[dims.at[i]];
+    if (dims.count > 0)
+        hlo_attr_set_ints(dot, key, (HloInts){permuted, dims.count});
+}
+
+static HloInstruction *fold_into_dot(HloInstruction *dot, int side) {
+    HloInts permutation = permutation_of(hlo_operand(dot, side));
+    if (!keeps_free_dims(dot, side, permutation))
+        return NULL;
+    HloInstruction *folded = copy_without_transpose(dot, side);
+    permute_attribute(folded, batch_keys[side], permutation);
+    permute_attribute(folded, contracting_keys[side], permutation);
+    return folded;
+}
+
+// transpose(a . b) is b . a, where the transpose only swaps the two operands' free dimensions.
+static HloInstruction *swap_dot(HloInstruction *transpose, HloInstruction *dot) {
+    int batch = hlo_attr_ints(dot, HLO_ATTR_LHS_BATCH_DIMS).count;
+    int left = count_free_dims(dot, 0), right = count_free_dims(dot, 1);
+    HloInts permutation = permutation_of(transpose);
+    for (int d = 0; d < permutation.count; d++)
+        if (permutation.at[d] != (d < batch ? d : d < batch + right ? d + left : d - right))
+            return NULL;
+    HloInstruction *swapped =
+        copy_product(dot, transpose->shape, hlo_operand(dot, 1), hlo_operand(dot, 0));
+    for (int side = 0; side < 2; side++) {
+        if (batch > 0)
+            hlo_attr_set_ints(swapped, batch_keys[side], hlo_attr_ints(dot, batch_keys[1 - side]));
+        hlo_attr_set_ints(swapped, contracting_keys[side],
+                          hlo_attr_ints(dot, contracting_keys[1 - side]));
+    }
+    return swapped;
+}
+
+// Renumbers the dimensions of the input (0), the kernel (1) or the result (2).
+static HloInstruction *relabel(HloInstruction *convolution, int part, const int64_t *numbers) {
+    HloDimLabels labels = *hlo_attr_dim_labels(convolution);
+    int64_t *firsts[] = {&labels.input_batch, &labels.kernel_input_feature, &labels.output_batch};
+    int64_t *seconds[] = {&labels.input_feature, &labels.kernel_output_feature,
+                          &labels.output_feature};
+    int64_t *spatials[] = {labels.input_spatial, labels.kernel_spatial, labels.output_spatial};
+    *firsts[part] = numbers[*firsts[part]];
+    *seconds[part] = numbers[*seconds[part]];
+    for (int d = 0; d < labels.spatial_count; d++)
+        spatials[part][d] = numbers[spatials[part][d]];
+    hlo_attr_set_dim_labels(convolution, &labels);
+    return convolution;
+}
+
+static HloInstruction *fold_result_transpose(HloInstruction *transpose) {
+    HloInstruction *product = hlo_operand(transpose, 0);
+    if (product->users.count > 1 || hlo_instruction_is_root(product) || !has_static_shapes(product))
+        return NULL;
+    if (product->opcode == HLO_OP_DOT)
+        return swap_dot(transpose, product);
+    if (product->opcode != HLO_OP_CONVOLUTION)
+        return NULL;
+    int64_t inverse[HLO_MAX_RANK];
+    for (int d = 0; d < transpose->shape->rank; d++)
+        inverse[permutation_of(transpose).at[d]] = d;
+    return relabel(
+        copy_product(product, transpose->shape, hlo_operand(product, 0), hlo_operand(product, 1)),
+        2, inverse);
+}
+
+static HloInstruction *canonicalize(HloInstruction *instruction, void *data) {
+    if (is_plain_transpose(instruction))
+        return fold_result_transpose(instruction);
+    HloInstruction *folded = NULL;
+    bool is_dot = instruction->opcode == HLO_OP_DOT;
+    for (int side = 0; !folded && side < 2 && (is_dot || instruction->opcode == HLO_OP_CONVOLUTION);
+         side++) {
+        const HloInstruction *operand = hlo_operand(instruction, side);
+        if (is_plain_transpose(operand))
+            folded = is_dot ? fold_into_dot(instruction, side)
+                            : relabel(copy_without_transpose(instruction, side), side,
+                                      permutation_of(operand).at);
+    }
+    return folded;
+}
+
+bool pass_canonicalize_products(HloModule *module, GError **error) {
+    rewrite_module(module, canonicalize, NULL);
+    return true;
+}

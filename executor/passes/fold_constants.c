@@ -1,0 +1,45 @@
+// Evaluates an instruction whose operands are all constants, with the interpreter's own kernel,
+// where the result is no larger than they are.
+#include "executor/passes/passes-private.h"
+
+#include "executor/kernels/kernel.h"
+
+enum { LARGEST_FOLDED_BYTES = 1 << 20 };
+
+static bool is_foldable(const HloInstruction *instruction) {
+    HloOpcodeClass op_class = hlo_opcode_class(instruction->opcode);
+    bool is_simple = op_class == HLO_CLASS_ELEMENTWISE || op_class == HLO_CLASS_MOVEMENT ||
+                     instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT;
+    if (!is_simple || instruction->called.count > 0 || !hlo_shape_is_array(instruction->shape) ||
+        instruction->shape->bytes > LARGEST_FOLDED_BYTES)
+        return false;
+    int64_t operand_elements = 0;
+    HLO_EACH (operand, instruction->operands) {
+        if (!operand->literal)
+            return false;
+        operand_elements += operand->literal->type == HLO_TUPLE ? instruction->shape->elements
+                                                                : operand->literal->elements;
+    }
+    return instruction->shape->elements <= operand_elements;
+}
+
+static HloInstruction *fold(HloInstruction *instruction, void *data) {
+    HloRuntime *runtime = data;
+    HloKernel kernel;
+    if (!is_foldable(instruction) ||
+        !hlo_kernel_select(&kernel, instruction, &runtime->options, NULL))
+        return NULL;
+    g_autofree HloLiteral **operands = g_new(HloLiteral *, instruction->operands.count);
+    for (int i = 0; i < instruction->operands.count; i++)
+        operands[i] = hlo_operand(instruction, i)->literal;
+    HloLiteral *value = hlo_kernel_execute(&kernel, runtime, operands, 0, NULL);
+    hlo_kernel_clear(&kernel);
+    return value ? add_constant(instruction, value) : NULL;
+}
+
+bool pass_fold_constants(HloModule *module, GError **error) {
+    HloRuntime runtime = {.options.threads = 1};
+    rewrite_module(module, fold, &runtime);
+    hlo_runtime_clear(&runtime);
+    return true;
+}

@@ -1,0 +1,239 @@
+// Wraps everything that can be generated in fusions, so that each fusion is one kernel.
+//
+// Walking backwards, it decides for each instruction whether its value is stored, and then it is
+// the root of a fusion, or is computed inside the fusions that read it. That depends on its
+// *readings*: one for each fusion and each order of indices in which that would compute it.
+#include "executor/passes/passes-private.h"
+
+#include "executor/passes/fusible-private.h"
+#include "libgraph/clone.h"
+#include "libgraph/hash.h"
+
+enum {
+    MOST_READINGS = 4,
+    MOST_REPEATED_DEPTH = 3, // of cheap instructions that several readings each compute again
+    FEW_ELEMENTS = 16,
+};
+
+typedef struct {
+    uint64_t readings[MOST_READINGS];
+    int reading_count; // one past the most stands for any more
+    int depth, repeated_depth;
+    bool reread;      // some reading needs an element many times, as through a broadcast
+    bool needs_array; // some user cannot compute it in passing
+    FusionRole role;
+    bool stored, inlined; // the decision; a broadcast can be both
+} Demand;
+
+typedef struct {
+    Demand *demands; // by index
+    int count;
+    GHashTable *originals; // from a new fusion to its root, where that is also inlined
+} Fusing;
+
+static void add_reading(Demand *demand, uint64_t reading) {
+    for (int i = 0; i < MIN(demand->reading_count, MOST_READINGS); i++)
+        if (demand->readings[i] == reading)
+            return;
+    if (demand->reading_count < MOST_READINGS)
+        demand->readings[demand->reading_count] = reading;
+    demand->reading_count = MIN(demand->reading_count + 1, MOST_READINGS + 1);
+}
+
+static bool rereads(const HloInstruction *user, const HloInstruction *operand) {
+    if (operand->shape->elements == 1) // it is computed once, outside the loops
+        return false;
+    switch (user->opcode) {
+    case HLO_OP_BROADCAST: return user->shape->elements > operand->shape->elements;
+    case HLO_OP_GATHER: return user->shape->elements > operand->shape->elements;
+    case HLO_OP_REDUCE_WINDOW:
+        HLO_EACH (dim, hlo_attr_window(user))
+            if (dim.size > dim.stride)
+                return true;
+        return false;
+    default: return false;
+    }
+}
+
+static bool unrolls(const HloInstruction *instruction, FusionRole role) {
+    return role == ROLE_ELEMENT &&
+           (instruction->opcode == HLO_OP_REDUCE_WINDOW || instruction->opcode == HLO_OP_REDUCE ||
+            instruction->opcode == HLO_OP_GATHER);
+}
+
+static void pass_demand_on(const HloInstruction *user, const Demand *from, int place, Demand *to) {
+    const HloInstruction *operand = hlo_operand(user, place);
+    bool stays_an_alias = user->opcode == HLO_OP_RESHAPE && from->stored;
+    if (from->role == ROLE_LIBRARY || stays_an_alias ||
+        (user->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE && place == 0)) {
+        to->needs_array = true;
+        return;
+    }
+    bool same_indices = hlo_opcode_is_elementwise(user->opcode) || user->opcode == HLO_OP_RESHAPE;
+    bool is_uniform = operand->shape->elements == 1;
+    uint64_t turn = same_indices ? 0 : hlo_hash_mix(user->id, place) & ~UINT64_C(0xffffffff);
+    // A reading is its fusion's root in the low half, and the movements since then in the high.
+    uint64_t kept = is_uniform ? 0xffffffff : UINT64_MAX;
+    if (from->stored)
+        add_reading(to, (turn + user->id) & kept);
+    for (int i = 0; from->inlined && i < MIN(from->reading_count, MOST_READINGS); i++)
+        add_reading(to, (turn + from->readings[i]) & kept);
+    to->reread |= rereads(user, operand) || (from->inlined && from->reread && !is_uniform);
+    // Unrolled loops inside one another would multiply, so each takes up most of the depth.
+    int depth =
+        (from->inlined ? from->depth : 0) + (unrolls(user, from->role) ? MOST_FUSION_DEPTH / 2 : 1);
+    to->depth = MAX(to->depth, depth);
+    if (!from->inlined)
+        return;
+    if (from->reading_count > MOST_READINGS)
+        to->reading_count = from->reading_count;
+    to->repeated_depth = MAX(to->repeated_depth, from->repeated_depth + (from->reading_count > 1 &&
+                                                                         from->role != ROLE_VIEW));
+}
+
+static int64_t bytes_read(const HloInstruction *operand) {
+    while (operand->operands.count == 1 && fusion_role(operand) == ROLE_VIEW)
+        operand = hlo_operand(operand, 0);
+    return operand->opcode == HLO_OP_IOTA ? 0 : operand->shape->bytes;
+}
+
+// Quick to compute, from about as many bytes as its stored value would have.
+static bool is_cheaper_than_storing(const HloInstruction *instruction) {
+    switch (instruction->opcode) {
+    case HLO_OP_ABS:
+    case HLO_OP_ADD:
+    case HLO_OP_AND:
+    case HLO_OP_BITCAST_CONVERT:
+    case HLO_OP_COMPARE:
+    case HLO_OP_CONVERT:
+    case HLO_OP_MAXIMUM:
+    case HLO_OP_MINIMUM:
+    case HLO_OP_MULTIPLY:
+    case HLO_OP_NEGATE:
+    case HLO_OP_NOT:
+    case HLO_OP_OR:
+    case HLO_OP_SELECT:
+    case HLO_OP_SUBTRACT: break;
+    default: return false;
+    }
+    int64_t bytes = 0;
+    HLO_EACH (operand, instruction->operands)
+        bytes = hlo_size_add(bytes, bytes_read(operand));
+    return instruction->shape->elements <= FEW_ELEMENTS ||
+           bytes <= instruction->shape->bytes + instruction->shape->bytes / 2;
+}
+
+static void decide(const HloInstruction *instruction, Demand *demand) {
+    HloOpcode opcode = instruction->opcode;
+    demand->role = fusion_role(instruction);
+    demand->needs_array |= hlo_instruction_is_root(instruction);
+    bool is_leaf = opcode == HLO_OP_CONSTANT || opcode == HLO_OP_IOTA;
+    if (demand->role == ROLE_VIEW && (is_leaf || demand->depth < MOST_FUSION_DEPTH))
+        demand->inlined = !demand->needs_array || is_leaf || opcode == HLO_OP_BROADCAST;
+    else if (demand->role == ROLE_ELEMENT && !demand->needs_array && !demand->reread &&
+             demand->depth < MOST_FUSION_DEPTH)
+        demand->inlined =
+            demand->reading_count == 1 ||
+            (demand->reading_count <= MOST_READINGS &&
+             demand->repeated_depth < MOST_REPEATED_DEPTH && is_cheaper_than_storing(instruction));
+    // An overlapping window reads a pad many times, but a pad only decides what to read.
+    if (opcode == HLO_OP_PAD && demand->role == ROLE_ELEMENT && !demand->needs_array &&
+        demand->depth < MOST_FUSION_DEPTH)
+        demand->inlined = demand->reading_count == 1;
+    demand->stored = !demand->inlined || demand->needs_array;
+}
+
+static const Demand *demand_of(const Fusing *fusing, const HloInstruction *instruction) {
+    static const Demand of_new_fusion = {.stored = true};
+    return instruction->index < fusing->count ? &fusing->demands[instruction->index]
+                                              : &of_new_fusion;
+}
+
+typedef struct {
+    HloComputation *computation;
+    GHashTable *copies, *parameters;
+    GPtrArray *operands;
+} Body;
+
+static HloInstruction *pass_in(Body *body, HloInstruction *outside) {
+    HloInstruction *parameter = g_hash_table_lookup(body->parameters, outside);
+    if (!parameter) {
+        g_autofree char *name = g_strconcat(outside->name, "_in", NULL);
+        parameter =
+            hlo_computation_add_parameter(body->computation, outside->shape,
+                                          hlo_module_unique_name(body->computation->module, name));
+        g_hash_table_insert(body->parameters, outside, parameter);
+        g_ptr_array_add(body->operands, outside);
+    }
+    return parameter;
+}
+
+static HloInstruction *copy_in(const Fusing *fusing, Body *body, HloInstruction *original) {
+    HloInstruction *copy = g_hash_table_lookup(body->copies, original);
+    if (copy)
+        return copy;
+    g_autofree HloInstruction **operands = g_new(HloInstruction *, original->operands.count);
+    for (int i = 0; i < original->operands.count; i++) {
+        HloInstruction *operand = hlo_operand(original, i),
+                       *unfused = g_hash_table_lookup(fusing->originals, operand);
+        bool is_updated = original->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE && i == 0;
+        bool inlined = !is_updated && (unfused || demand_of(fusing, operand)->inlined);
+        operands[i] =
+            inlined ? copy_in(fusing, body, unfused ? unfused : operand) : pass_in(body, operand);
+    }
+    copy = hlo_instruction_clone(body->computation, original, operands);
+    copy->name = original->name;
+    g_hash_table_insert(body->copies, original, copy);
+    return copy;
+}
+
+static HloInstruction *make_fusion(HloInstruction *root, void *data) {
+    const Fusing *fusing = data;
+    const Demand *demand = demand_of(fusing, root);
+    if (!demand->stored || demand->role == ROLE_LIBRARY || root->opcode == HLO_OP_RESHAPE ||
+        root->opcode == HLO_OP_CONSTANT)
+        return NULL;
+    HloModule *module = root->parent->module;
+    g_autofree char *inner_name = g_strconcat("fused_", root->name, NULL),
+                    *name = g_strconcat(root->name, "_fusion", NULL);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) parameters = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    Body body = {hlo_module_add_computation(module, hlo_module_unique_name(module, inner_name)),
+                 copies, parameters, operands};
+    body.computation->root = copy_in(fusing, &body, root);
+
+    HloInstruction *fusion = hlo_computation_add(
+        root->parent, HLO_OP_FUSION, root->shape, hlo_module_unique_name(module, name),
+        (HloInstruction **)operands->pdata, (int)operands->len);
+    fusion->metadata = root->metadata;
+    hlo_instruction_add_called(fusion, body.computation);
+    hlo_attr_set_int(fusion, HLO_ATTR_FUSION_KIND,
+                     root->opcode == HLO_OP_REDUCE ? HLO_FUSION_INPUT : HLO_FUSION_LOOP);
+    if (demand->inlined)
+        g_hash_table_insert(fusing->originals, fusion, root);
+    return fusion;
+}
+
+static void fuse_computation(HloComputation *computation, const Roles *roles) {
+    remove_dead_instructions(computation, roles);
+    int count = computation->instructions.count;
+    g_autofree Demand *demands = g_new0(Demand, count);
+    for (int i = count - 1; i >= 0; i--) {
+        const HloInstruction *instruction = computation->instructions.at[i];
+        decide(instruction, &demands[i]);
+        for (int place = 0; place < instruction->operands.count; place++)
+            pass_demand_on(instruction, &demands[i], place,
+                           &demands[hlo_operand(instruction, place)->index]);
+    }
+    g_autoptr(GHashTable) originals = g_hash_table_new(NULL, NULL);
+    rewrite_computation(computation, roles, make_fusion, &(Fusing){demands, count, originals});
+}
+
+bool pass_fuse(HloModule *module, GError **error) {
+    g_auto(Roles) roles = roles_find(module);
+    for (int id = 0; id < roles.count; id++)
+        if (roles.is_stepped[id])
+            fuse_computation(module->computations.at[id], &roles);
+    return true;
+}

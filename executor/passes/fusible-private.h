@@ -1,0 +1,29 @@
+// What the code generator can compute, and so what may be fused. All else runs in library kernels.
+#pragma once
+
+#include "libgraph/ir.h"
+
+typedef enum {
+    ROLE_LIBRARY,
+    ROLE_VIEW,    // costs no more than reading its operand, so any number of fusions may repeat it
+    ROLE_ELEMENT, // each element is a short calculation
+    ROLE_ROOT,    // has a loop of its own, and so can only end a fusion
+} FusionRole;
+
+enum { MOST_FUSION_DEPTH = 64 }; // the code generator recurses on it
+
+#pragma GCC visibility push(hidden)
+
+FusionRole fusion_role(const HloInstruction *instruction);
+// Whether a fusion has the form that the pass `fuse` gives it.
+bool is_generated_fusion(const HloInstruction *instruction);
+
+// The one operation of a reduce or reduce-window that may take its elements in any order, or
+// HLO_OP_UNKNOWN.
+HloOpcode reorderable_operation(const HloInstruction *reduction);
+// The scalar that changes nothing under such an operation.
+HloLiteral *reducer_identity(HloOpcode opcode, HloType type);
+// Whether a reduce runs along the dimension whose elements are neighbours in memory.
+bool reduces_minor_dim(const HloInstruction *reduce);
+
+#pragma GCC visibility pop

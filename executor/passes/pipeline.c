@@ -1,0 +1,82 @@
+#include "executor/passes/passes-private.h"
+
+#include "libgraph/clone.h"
+#include "libgraph/verify.h"
+
+const HloPass hlo_passes[] = {
+    {"inline-calls", "Replace calls, fusions and async pairs by their bodies", pass_inline_calls},
+    {"simplify-tuples", "Read tuple members from where they were made", pass_simplify_tuples},
+    {"dce", "Remove instructions and computations that nothing uses", pass_dce},
+    {"cse", "Compute identical instructions once", pass_cse},
+    {"fold-constants", "Evaluate small instructions whose operands are constants",
+     pass_fold_constants},
+    {"expand", "Rewrite bitcasts and one-index scatters as plainer instructions", pass_expand},
+    {"simplify-movement", "Merge and drop reshapes, broadcasts and transposes",
+     pass_simplify_movement},
+    {"simplify-algebra", "Apply identities that hold for every value", pass_simplify_algebra},
+    {"hoist-invariants", "Move what a loop never changes out of it", pass_hoist_invariants},
+    {"canonicalize-products", "Fold transposes into dots and convolutions",
+     pass_canonicalize_products},
+    {"split-reductions", "Make a long reduction to few results two shorter ones",
+     pass_split_reductions},
+    {"fuse", "Gather producers into their consumers and reductions", pass_fuse},
+    {"schedule", "Order instructions so that less memory is alive", pass_schedule},
+    {NULL},
+};
+
+// clang-format off
+const char *const hlo_default_pipeline[] = {
+    "dce",
+    "inline-calls",
+    "simplify-tuples",
+    "expand",
+    "simplify-movement",
+    "fold-constants",
+    "simplify-algebra",
+    "canonicalize-products",
+    "cse",
+    "hoist-invariants",
+    "simplify-tuples",
+    "split-reductions",
+    "fuse",
+    "dce",
+    "schedule",
+    NULL,
+};
+// clang-format on
+
+static const HloPass *find_pass(const char *name, GError **error) {
+    for (const HloPass *pass = hlo_passes; pass->name; pass++)
+        if (g_str_equal(pass->name, name))
+            return pass;
+    hlo_fail(error, HLO_ERROR_INVALID, "there is no pass named '%s'", name);
+    return NULL;
+}
+
+static bool run_pass(HloModule *module, const char *const *name, const HloPipelineOptions *options,
+                     GError **error) {
+    if (!find_pass(*name, NULL)->run(module, error))
+        return false;
+    if (!hlo_module_tidy(module, error) || (options->verify && !hlo_module_verify(module, error))) {
+        g_prefix_error(error, "the pass %s broke the module: ", *name);
+        return false;
+    }
+    return !options->after_pass ||
+           options->after_pass(options->data, module, name[0], name[1], error);
+}
+
+HloModule *hlo_module_optimize(const HloModule *module, const HloPipelineOptions *options,
+                               GError **error) {
+    HloPipelineOptions chosen = options ? *options : (HloPipelineOptions){0};
+    const char *const *names = chosen.passes ? chosen.passes : hlo_default_pipeline;
+    for (const char *const *name = names; *name; name++)
+        if (!find_pass(*name, error))
+            return NULL;
+    if (!hlo_module_verify_runnable(module, error))
+        return NULL;
+    g_autoptr(HloModule) optimized = hlo_module_clone(module);
+    for (const char *const *name = names; *name; name++)
+        if (!run_pass(optimized, name, &chosen, error))
+            return NULL;
+    return g_steal_pointer(&optimized);
+}

@@ -1,0 +1,137 @@
+// The walk that every rewriting pass shares.
+#include "executor/passes/passes-private.h"
+
+enum { MOST_ROUNDS = 10, FEW_OPERANDS = 16 };
+
+static bool steps_through_callees(const HloInstruction *instruction) {
+    HloOpcode opcode = instruction->opcode;
+    return opcode == HLO_OP_WHILE || opcode == HLO_OP_CONDITIONAL || opcode == HLO_OP_CALL;
+}
+
+Roles roles_find(const HloModule *module) {
+    int count = module->computations.count;
+    Roles roles = {g_new0(bool, count), g_new0(bool, count), count};
+    HLO_EACH (computation, module->computations)
+        HLO_EACH (instruction, computation->instructions)
+            roles.has_effect[computation->id] |= roles_has_effect(&roles, instruction);
+    roles.is_stepped[module->entry->id] = true;
+    for (int id = module->entry->id - 1; id >= 0; id--)
+        HLO_EACH (caller, module->computations.at[id]->callers)
+            roles.is_stepped[id] |=
+                roles.is_stepped[caller->parent->id] && steps_through_callees(caller);
+    return roles;
+}
+
+void roles_clear(Roles *roles) {
+    g_free(roles->has_effect);
+    g_free(roles->is_stepped);
+}
+
+bool roles_has_effect(const Roles *roles, const HloInstruction *instruction) {
+    HLO_EACH (callee, instruction->called)
+        if (callee->id < roles->count && roles->has_effect[callee->id])
+            return true;
+    return hlo_instruction_has_side_effect(instruction);
+}
+
+static bool same_layout(const HloShape *a, const HloShape *b) {
+    for (int i = 0; i < a->rank; i++)
+        if (hlo_shape_minor_dim(a, i) != hlo_shape_minor_dim(b, i))
+            return false;
+    return true;
+}
+
+HloInstruction *adapt_operand(HloComputation *into, const HloInstruction *user,
+                              const HloInstruction *original, HloInstruction *value) {
+    bool layout_counts = user && user->opcode == HLO_OP_BITCAST;
+    if (hlo_shape_equal(original->shape, value->shape) &&
+        (!layout_counts || same_layout(original->shape, value->shape)))
+        return value;
+    return hlo_computation_add(into, HLO_OP_COPY, original->shape, NULL, HLO_OPERANDS(value));
+}
+
+void remove_dead_instructions(HloComputation *computation, const Roles *roles) {
+    HloInstructionList *list = &computation->instructions;
+    for (int i = list->count - 1; i >= 0; i--) {
+        HloInstruction *instruction = list->at[i];
+        if (!instruction->removed && instruction->users.count == 0 &&
+            !hlo_instruction_is_root(instruction) && instruction->opcode != HLO_OP_PARAMETER &&
+            !roles_has_effect(roles, instruction))
+            hlo_instruction_remove(instruction);
+    }
+    int kept = 0;
+    HLO_EACH (instruction, *list)
+        if (!instruction->removed) {
+            instruction->index = kept;
+            list->at[kept++] = instruction;
+        }
+    list->count = kept;
+}
+
+// Users switch to replacements as the walk reaches them, which keeps wide tuples linear.
+static void forward_operands(HloInstruction *user, HloInstruction *const *replacements) {
+    int count = user->operands.count;
+    g_autofree HloInstruction **operands =
+        count > FEW_OPERANDS ? g_memdup2(user->operands.at, count * sizeof *operands) : NULL;
+    bool forwarded = false;
+    for (int i = 0; i < count; i++) {
+        HloInstruction *original = hlo_operand(user, i),
+                       *replacement = replacements[original->index];
+        if (!replacement)
+            continue;
+        replacement = adapt_operand(user->parent, user, original, replacement);
+        forwarded = true;
+        if (operands)
+            operands[i] = replacement;
+        else
+            hlo_instruction_set_operand(user, i, replacement);
+    }
+    if (operands && forwarded)
+        hlo_instruction_set_operands(user, operands, count);
+}
+
+bool rewrite_computation(HloComputation *computation, const Roles *roles, RewriteFunc *rewrite,
+                         void *data) {
+    HloInstructionList *list = &computation->instructions;
+    int count = list->count;
+    g_autofree HloInstruction **replacements = g_new0(HloInstruction *, count);
+    g_autoptr(GPtrArray) order = g_ptr_array_sized_new(count);
+    g_autoptr(GPtrArray) replaced = g_ptr_array_new();
+    for (int i = 0; i < count; i++) {
+        HloInstruction *instruction = list->at[i];
+        int first_new = list->count;
+        forward_operands(instruction, replacements);
+        replacements[i] = rewrite(instruction, data);
+        if (replacements[i])
+            g_ptr_array_add(replaced, instruction);
+        if (replacements[i] && hlo_instruction_is_root(instruction))
+            computation->root = adapt_operand(computation, NULL, instruction, replacements[i]);
+        for (int added = first_new; added < list->count; added++)
+            g_ptr_array_add(order, list->at[added]);
+        g_ptr_array_add(order, instruction);
+    }
+    memcpy(list->at, order->pdata, order->len * sizeof *list->at);
+    for (int i = (int)replaced->len - 1; i >= 0; i--)
+        hlo_instruction_remove(replaced->pdata[i]);
+    remove_dead_instructions(computation, roles);
+    return replaced->len > 0;
+}
+
+typedef struct {
+    RewriteFunc *rewrite;
+    void *data;
+} Rule;
+
+static HloInstruction *rewrite_if_static(HloInstruction *instruction, void *data) {
+    const Rule *rule = data;
+    return has_static_shapes(instruction) ? rule->rewrite(instruction, rule->data) : NULL;
+}
+
+void rewrite_module(HloModule *module, RewriteFunc *rewrite, void *data) {
+    g_auto(Roles) roles = roles_find(module);
+    for (int id = 0; id < roles.count; id++)
+        for (int round = 0; roles.is_stepped[id] && round < MOST_ROUNDS; round++)
+            if (!rewrite_computation(module->computations.at[id], &roles, rewrite_if_static,
+                                     &(Rule){rewrite, data}))
+                break;
+}

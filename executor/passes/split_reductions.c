@@ -1,0 +1,77 @@
+// Makes a long reduction to few results into one that keeps a piece of a reduced dimension, and a
+// short one over the pieces. Threads share the pieces, and a sum drifts less in them.
+#include "executor/passes/passes-private.h"
+
+#include "executor/passes/fusible-private.h"
+
+enum { LONG_REDUCTION = 1 << 13, MANY_RESULTS = 512, MOST_PIECES = 64, FEWEST_PIECES = 4 };
+
+static int64_t count_pieces(int64_t size) {
+    for (int64_t pieces = MIN(size, MOST_PIECES); pieces >= FEWEST_PIECES; pieces--)
+        if (size % pieces == 0)
+            return pieces;
+    return 0;
+}
+
+static HloInstruction *add_reduce(const HloInstruction *like, HloInstruction *operand,
+                                  HloInstruction *initial, HloInts reduced) {
+    int64_t kept[HLO_MAX_RANK];
+    int rank = 0;
+    for (int d = 0; d < operand->shape->rank; d++)
+        if (hlo_ints_find(reduced, d) < 0)
+            kept[rank++] = operand->shape->dims[d];
+    HloInstruction *reduce = add_beside(
+        like, HLO_OP_REDUCE, array_beside(like, like->shape->type, (HloInts){kept, rank}),
+        HLO_OPERANDS(operand, initial));
+    hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, reduced);
+    hlo_instruction_add_called(reduce, like->called.at[0]);
+    return reduce;
+}
+
+// Dimension `dim` becomes [pieces, rest].
+static HloInstruction *split_at(HloInstruction *reduce, int dim, int64_t pieces) {
+    HloInstruction *operand = hlo_operand(reduce, 0);
+    HloInts reduced = hlo_attr_ints(reduce, HLO_ATTR_DIMENSIONS);
+    int64_t dims[HLO_MAX_RANK], shifted[HLO_MAX_RANK], place_of_pieces = dim;
+    for (int d = 0; d < operand->shape->rank; d++)
+        dims[d + (d > dim)] = operand->shape->dims[d];
+    dims[dim + 1] = dims[dim] / pieces;
+    dims[dim] = pieces;
+    for (int i = 0; i < reduced.count; i++) {
+        shifted[i] = reduced.at[i] + (reduced.at[i] >= dim);
+        place_of_pieces -= reduced.at[i] < dim;
+    }
+    HloInstruction *identity =
+        add_constant(reduce, reducer_identity(reorderable_operation(reduce), reduce->shape->type));
+    HloInstruction *cut = add_reshape(reduce, operand, (HloInts){dims, operand->shape->rank + 1});
+    HloInstruction *partial = add_reduce(reduce, cut, identity, (HloInts){shifted, reduced.count});
+    return add_reduce(reduce, partial, hlo_operand(reduce, 1), HLO_INTS(place_of_pieces));
+}
+
+static HloInstruction *split(HloInstruction *reduce, void *data) {
+    if (reduce->opcode != HLO_OP_REDUCE || fusion_role(reduce) != ROLE_ROOT ||
+        reorderable_operation(reduce) == HLO_OP_UNKNOWN)
+        return NULL;
+    const HloShape *input = hlo_operand(reduce, 0)->shape, *result = reduce->shape;
+    bool rounds_pieces = hlo_type_is_float(result->type) && hlo_type_bytes(result->type) < 4;
+    bool is_long = input->elements / result->elements >= LONG_REDUCTION;
+    bool has_rows_to_share =
+        result->rank > 0 && result->elements / result->dims[result->rank - 1] >= FEWEST_PIECES;
+    if (!is_long || rounds_pieces || has_rows_to_share || result->elements >= MANY_RESULTS ||
+        input->rank == HLO_MAX_RANK)
+        return NULL;
+    for (int d = 0; d < input->rank; d++) {
+        if (hlo_ints_find(hlo_attr_ints(reduce, HLO_ATTR_DIMENSIONS), d) < 0) {
+            if (input->dims[d] >= FEWEST_PIECES)
+                return NULL;
+        } else if (count_pieces(input->dims[d])) {
+            return split_at(reduce, d, count_pieces(input->dims[d]));
+        }
+    }
+    return NULL;
+}
+
+bool pass_split_reductions(HloModule *module, GError **error) {
+    rewrite_module(module, split, NULL);
+    return true;
+}
