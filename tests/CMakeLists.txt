@@ -3,7 +3,7 @@
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-hlo_sources(support_sources support)
+hlo_sources(support_sources support support/programs)
 add_library(hlo_test_support STATIC ${support_sources})
 target_link_libraries(hlo_test_support PUBLIC hlo_graph PkgConfig::jansson)
 target_compile_definitions(hlo_test_support PRIVATE
