@@ -1,10 +1,11 @@
 # A thin front for CMake. Pass it options as in: make CMAKE_FLAGS=-DHLOSCOPE_VIEWER=OFF
 
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 VIEWER_PACKAGES := $(if $(findstring HLOSCOPE_VIEWER=OFF,$(CMAKE_FLAGS)),,viewer)
 CTEST := ctest --output-on-failure --no-tests=error -j $(shell nproc) --test-dir
 
-.PHONY: all configure demo test lint format install clean
+.PHONY: all configure demo test lint format install uninstall deb clean
 
 all: configure
 	cmake --build build
@@ -32,7 +33,14 @@ format:
 	git ls-files '*.[ch]' | xargs clang-format -i
 
 install: all
-	cmake --install build
+	cmake --install build --prefix "$(PREFIX)"
+
+uninstall:
+	sed 's|^|$(DESTDIR)|' build/install_manifest.txt | xargs -d '\n' rm -f
+
+deb: all
+	@tools/install-packages deb
+	cd build && cpack
 
 clean:
 	rm -rf build build-sanitize

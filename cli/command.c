@@ -8,23 +8,51 @@
 #include <time.h>
 #include <unistd.h>
 
+static guint count_entries(const GOptionEntry *entries) {
+    guint count = 0;
+    while (entries && entries[count].long_name)
+        count++;
+    return count;
+}
+
 void command_add_options(Invocation *call, const GOptionEntry *entries) {
-    g_option_context_add_main_entries(call->options, entries, NULL);
+    g_array_append_vals(call->entries, entries, count_entries(entries));
 }
 
 static bool fail_usage(GError **error, const char *problem) {
     return hlo_fail(error, HLO_ERROR_INVALID, "%s\nSee '%s --help'.", problem, g_get_prgname());
 }
 
+static gboolean print_version(const char *option, const char *value, void *data, GError **error) {
+    puts(COMMAND_VERSION);
+    exit(STATUS_OK);
+}
+
+// A command may build its texts at run time, and free them when it returns.
+static void keep_texts(GArray *entries) {
+    for (guint i = 0; i < entries->len; i++) {
+        GOptionEntry *entry = &g_array_index(entries, GOptionEntry, i);
+        entry->description = g_intern_string(entry->description);
+        entry->arg_description = g_intern_string(entry->arg_description);
+        entry->arg_data = NULL;
+    }
+}
+
 bool command_parse(Invocation *call, const GOptionEntry *entries, GError **error) {
     const Command *command = call->command;
     const GOptionEntry common[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &call->json, "Print one JSON object"},
+        {"version", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, print_version,
+         "Print the version"},
         {NULL},
     };
-    if (entries)
-        command_add_options(call, entries);
+    g_array_prepend_vals(call->entries, entries, count_entries(entries));
     command_add_options(call, common);
+    if (call->describing) {
+        keep_texts(call->entries);
+        return false;
+    }
+    g_option_context_add_main_entries(call->options, (GOptionEntry *)call->entries->data, NULL);
 
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(call->options, &call->words, &cause))
@@ -41,14 +69,19 @@ bool command_parse(Invocation *call, const GOptionEntry *entries, GError **error
     return fail_usage(error, problem);
 }
 
+char *command_examples(const Command *command) {
+    GString *text = g_string_new(command->example);
+    g_string_replace(text, "\n", "\n  ", 0);
+    g_string_append_c(g_string_prepend(text, "Examples:\n  "), '\n');
+    return g_string_free(text, false);
+}
+
 static GOptionContext *describe(const Command *command) {
     GOptionContext *options = g_option_context_new(command->operands);
     g_autofree char *summary = g_strjoin("\n\n", command->summary, command->details, NULL);
-    g_autoptr(GString) example = g_string_new(command->example);
-    g_string_replace(example, "\n", "\n  ", 0);
-    g_string_append_c(g_string_prepend(example, "Examples:\n  "), '\n');
+    g_autofree char *examples = command_examples(command);
     g_option_context_set_summary(options, summary);
-    g_option_context_set_description(options, example->str);
+    g_option_context_set_description(options, examples);
     return options;
 }
 
@@ -56,7 +89,8 @@ Status command_main(const Command *command, const char *program, char **words) {
     setlocale(LC_CTYPE, "");
     g_set_prgname(program);
     g_autoptr(GOptionContext) options = describe(command);
-    Invocation call = {.command = command, .words = g_strdupv(words), .options = options};
+    g_autoptr(GArray) entries = g_array_new(true, true, sizeof(GOptionEntry));
+    Invocation call = {command, g_strdupv(words), options, entries};
     g_autoptr(GError) error = NULL;
     Status status = command->run(&call, &error);
     g_strfreev(call.words);
@@ -68,6 +102,17 @@ Status command_main(const Command *command, const char *program, char **words) {
     if (call.json)
         json_print(json_pack("{s:o}", "error", json_text(error->message)));
     return STATUS_ERROR;
+}
+
+GArray *command_list_options(const Command *command) {
+    g_autoptr(GOptionContext) options = describe(command);
+    GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
+    char *words[] = {(char *)command->name, NULL};
+    Invocation call = {command, words, options, entries, .describing = true};
+    g_autoptr(GError) error = NULL;
+    command->run(&call, &error);
+    g_assert_no_error(error);
+    return entries;
 }
 
 void command_note(const char *format, ...) {

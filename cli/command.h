@@ -3,6 +3,8 @@
 
 #include "libgraph/error.h"
 
+#define COMMAND_VERSION "hloscope " HLOSCOPE_VERSION
+
 typedef enum {
     STATUS_OK = 0,
     STATUS_FINDING = 1, // a NaN, a difference, a guilty pass
@@ -16,6 +18,8 @@ typedef struct {
     const Command *command;
     char **words; // the command line from the command's name on
     GOptionContext *options;
+    GArray *entries; // of GOptionEntry: those added so far
+    bool describing; // command_parse only collects the entries, and fails with no error
     char **operands; // what is left after command_parse
     int operand_count;
     gboolean json;
@@ -33,13 +37,18 @@ struct Command {
     Status (*run)(Invocation *call, GError **error);
 };
 
-// Adds options for command_parse to read. `entries` ends with an empty one.
+// Adds options that several commands share. `entries` ends with an empty one.
 void command_add_options(Invocation *call, const GOptionEntry *entries);
-// Adds `entries`, which may be NULL, and reads the command line. It answers `--help` by exiting.
+// Adds the command's own `entries`, which may be NULL, and reads the command line. It answers
+// `--help` and `--version` by exiting.
 bool command_parse(Invocation *call, const GOptionEntry *entries, GError **error);
 
 // Runs a command as a whole program, reporting its error. `program` is how the user spelled it.
 Status command_main(const Command *command, const char *program, char **words);
+// The GOptionEntry of each of a command's options, in the order of its help, without their data.
+GArray *command_list_options(const Command *command);
+// The paragraph that ends a command's help.
+char *command_examples(const Command *command);
 
 // Tells the user something on stderr that is not an error.
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

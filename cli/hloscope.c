@@ -1,38 +1,33 @@
 // The `hloscope` program: finds the subcommand and runs it.
-#include "cli/command.h"
+#include "cli/commands/table.h"
 
 #include <stdio.h>
 
-#define HELP_SECTION(title)
-#define COMMAND(name) extern const Command command_##name;
-#include "cli/commands.def"
-#undef COMMAND
-#undef HELP_SECTION
-
-// A row is a command, or the title above the next ones.
-static const struct {
-    const Command *command;
-    const char *title;
-} rows[] = {
-#define HELP_SECTION(title) {NULL, title},
-#define COMMAND(name) {&command_##name, NULL},
-#include "cli/commands.def"
-#undef COMMAND
-#undef HELP_SECTION
-};
-
 static void print_help(FILE *stream) {
-    fputs("Usage:\n  hloscope COMMAND [OPTION...]\n  hloscope --version\n\n"
-          "A debugger and graph viewer for XLA programs\n",
-          stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        if (rows[i].command)
-            fprintf(stream, "  %-10s %s\n", rows[i].command->name, rows[i].command->summary);
+    const Command *self = &command_hloscope;
+    fprintf(stream, "Usage:\n  hloscope %s\n  hloscope --version\n\n%s\n", self->operands,
+            self->summary);
+    for (const CommandRow *row = command_rows; row < command_rows + command_row_count; row++)
+        if (row->command)
+            fprintf(stream, "  %-10s %s\n", row->command->name, row->command->summary);
         else
-            fprintf(stream, "\n%s:\n", rows[i].title);
-    fputs("\nExit status: 0 nothing wrong, 1 a finding, 2 an error.\n"
-          "\nExamples:\n  hloscope info model.hlo\n  hloscope run --help\n",
-          stream);
+            fprintf(stream, "\n%s:\n", row->title);
+    g_autofree char *examples = command_examples(self);
+    fprintf(stream, "\n%s\n\nExit status: 0 nothing wrong, 1 a finding, 2 an error.\n\n%s",
+            self->details, examples);
+}
+
+static Status run_command(char **words) {
+    for (const CommandRow *row = command_rows; row < command_rows + command_row_count; row++)
+        if (row->command && g_str_equal(row->command->name, words[0])) {
+            g_autofree char *program = g_strconcat("hloscope ", words[0], NULL);
+            return command_main(row->command, program, words);
+        }
+    fprintf(stderr, "hloscope has no command '%s'.\n", words[0]);
+    if (g_file_test(words[0], G_FILE_TEST_EXISTS))
+        fprintf(stderr, "A command comes before the path, as in: hloscope view %s\n", words[0]);
+    fputs("See 'hloscope --help'.\n", stderr);
+    return STATUS_ERROR;
 }
 
 int main(int argc, char **argv) {
@@ -40,20 +35,15 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return STATUS_ERROR;
     }
-    const char *name = argv[1];
-    if (g_str_equal(name, "--help") || g_str_equal(name, "-h") || g_str_equal(name, "help")) {
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        if (argc > 2)
+            return (int)run_command((char *[]){argv[2], "--help", NULL});
         print_help(stdout);
         return STATUS_OK;
     }
-    if (g_str_equal(name, "--version")) {
-        puts("hloscope " HLOSCOPE_VERSION);
+    if (g_str_equal(argv[1], "--version")) {
+        puts(COMMAND_VERSION);
         return STATUS_OK;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        if (rows[i].command && g_str_equal(rows[i].command->name, name)) {
-            g_autofree char *program = g_strconcat("hloscope ", name, NULL);
-            return (int)command_main(rows[i].command, program, argv + 1);
-        }
-    fprintf(stderr, "hloscope has no command '%s'.\nSee 'hloscope --help'.\n", name);
-    return STATUS_ERROR;
+    return (int)run_command(argv + 1);
 }

@@ -25,7 +25,6 @@ typedef struct {
 void inputs_clear(Inputs *inputs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inputs, inputs_clear)
 
-// Call before any other options are added.
 void inputs_add_options(Inputs *inputs, Invocation *call);
 // Whether the user gave ARGS.
 bool inputs_given(const Inputs *inputs);

@@ -1,9 +1,13 @@
-# How libraries and programs are declared. The build tree mirrors the installed one: bin/ and lib/.
+# How libraries and programs are declared. The build tree mirrors the installed one: bin/, lib/
+# and share/.
 
 find_package(PkgConfig REQUIRED)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# An installed tree may be moved: programs and libraries find the libraries from their own place.
+set(CMAKE_INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} $ORIGIN)
 
 # hlo_require(NAME package...) finds pkg-config packages as the target PkgConfig::NAME.
 macro(hlo_require name)
@@ -17,15 +21,32 @@ function(hlo_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# hlo_install_headers(folder) installs the folder's public headers, and the tables that they include.
+# Those of a proto/ folder need protobuf-c, and are for our own libraries.
+function(hlo_install_headers folder)
+  file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h)
+  list(FILTER headers EXCLUDE REGEX "(-private|/proto/[a-z_]+)\\.h$")
+  if(headers)
+    file(GLOB tables ${folder}/*.def)
+    file(RELATIVE_PATH place ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    install(FILES ${headers} ${tables} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hloscope/${place})
+  endif()
+endfunction()
+
 # hlo_library(NAME FOLDERS folder... [PUBLIC target...] [PRIVATE target...]) builds
-# libhloscope-NAME.so as the target hlo_NAME.
+# libhloscope-NAME.so as the target hlo_NAME, and installs it with its folders' public headers.
 function(hlo_library name)
   cmake_parse_arguments(ARG "" "" "FOLDERS;PUBLIC;PRIVATE" ${ARGN})
   hlo_sources(sources ${ARG_FOLDERS})
   add_library(hlo_${name} SHARED ${sources})
   set_target_properties(hlo_${name} PROPERTIES OUTPUT_NAME hloscope-${name}
-                        SOVERSION ${PROJECT_VERSION_MAJOR})
-  target_include_directories(hlo_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+                        EXPORT_NAME ${name} SOVERSION ${PROJECT_VERSION_MAJOR})
+  target_include_directories(hlo_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/hloscope>)
   target_link_libraries(hlo_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   target_link_options(hlo_${name} PRIVATE LINKER:-Bsymbolic-functions)
+  install(TARGETS hlo_${name} EXPORT hloscope)
+  foreach(folder ${ARG_FOLDERS})
+    hlo_install_headers(${folder})
+  endforeach()
 endfunction()

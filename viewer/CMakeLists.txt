@@ -18,3 +18,8 @@ target_link_libraries(hlo_viewer PUBLIC hlo_debugger hlo_dumper PkgConfig::gtk)
 
 add_executable(hloscope-viewer main.c)
 target_link_libraries(hloscope-viewer PRIVATE hlo_viewer hlo_cli)
+
+install(TARGETS hloscope-viewer)
+install(FILES data/dev.hloscope.Viewer.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
+install(FILES data/dev.hloscope.Viewer.svg
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)

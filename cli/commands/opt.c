@@ -100,8 +100,8 @@ static Status run(Invocation *call, GError **error) {
         {"list", 0, 0, G_OPTION_ARG_NONE, &list, "List the passes"},
         {"dump-to", 0, 0, G_OPTION_ARG_FILENAME, &folder,
          "Write the module and a diff after each pass", "DIR"},
-        {"emit", 0, 0, G_OPTION_ARG_STRING, &form, "hlo (the default), llvm, asm or buffers",
-         "FORM"},
+        {"emit", 0, 0, G_OPTION_ARG_STRING, &form, "What to write (default: hlo)",
+         "hlo|llvm|asm|buffers"},
         {"fma", 0, 0, G_OPTION_ARG_NONE, &fma, "Let generated code fuse multiplies into adds"},
         {NULL},
     };

@@ -52,7 +52,7 @@ static bool read_command_line(Job *job, Invocation *call, GError **error) {
         {"outfeed", 0, 0, G_OPTION_ARG_FILENAME, &job->outfeed, "Write what outfeeds send here",
          "OUT.npz"},
         {"engine", 0, 0, G_OPTION_ARG_STRING, &job->engine_name,
-         "interp or jit (default: whichever is likely to finish first)", "ENGINE"},
+         "The engine (default: whichever is likely to finish first)", "interp|jit"},
         {"repeat", 0, 0, G_OPTION_ARG_INT, &job->repeat,
          "Run this many times, and report the times", "N"},
         {"excess-precision", 0, 0, G_OPTION_ARG_NONE, &job->excess_precision,

@@ -12,3 +12,6 @@ set_target_properties(hlo_llvm_backend PROPERTIES PREFIX "" OUTPUT_NAME llvm-bac
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/hloscope)
 target_include_directories(hlo_llvm_backend SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(hlo_llvm_backend PRIVATE hlo_graph ${llvm_library})
+
+set_target_properties(hlo_llvm_backend PROPERTIES INSTALL_RPATH $ORIGIN/..)
+install(TARGETS hlo_llvm_backend DESTINATION ${CMAKE_INSTALL_LIBDIR}/hloscope)
