@@ -1,9 +1,12 @@
 #include "cli/inputs.h"
 
 #include "executor/custom_call.h"
+#include "executor/widen.h"
 #include "libgraph/arguments.h"
 #include "libgraph/binding.h"
 #include "libgraph/npy.h"
+#include "libgraph/verify.h"
+
 #include <math.h>
 
 void inputs_clear(Inputs *inputs) {
@@ -42,6 +45,8 @@ void inputs_add_options(Inputs *inputs, Invocation *call) {
         {"seed", 0, 0, G_OPTION_ARG_INT64, &inputs->rng_seed, "The seed of rng instructions", "N"},
         {"make-up-constants", 0, 0, G_OPTION_ARG_NONE, &inputs->make_up_constants,
          "Invent values for constants that the dump left out"},
+        {"excess-precision", 0, 0, G_OPTION_ARG_NONE, &inputs->excess_precision,
+         "Keep narrow floats in f32 between instructions, as XLA may"},
         {"threads", 0, 0, G_OPTION_ARG_INT, &inputs->threads,
          "Threads for large kernels (default: all cores)", "N"},
         {"max-memory", 0, 0, G_OPTION_ARG_STRING, &inputs->max_memory,
@@ -63,8 +68,13 @@ bool inputs_given(const Inputs *inputs) {
 HloModule *inputs_load_module(const Inputs *inputs, const char *path, HloSnapshot *snapshot,
                               GError **error) {
     g_autoptr(HloModule) module = hlo_module_load(path, snapshot, error);
-    return module && hlo_module_bind(module, inputs->bindings, error) ? g_steal_pointer(&module)
-                                                                      : NULL;
+    if (!module || !hlo_module_bind(module, inputs->bindings, error))
+        return NULL;
+    if (!inputs->excess_precision)
+        return g_steal_pointer(&module);
+    return hlo_module_verify_runnable(module, error)
+               ? hlo_module_widen_floats(module, HLO_F32, NULL, error)
+               : NULL;
 }
 
 static void print_notes(const GPtrArray *notes) {

@@ -16,7 +16,7 @@ typedef struct {
     gint64 rng_seed, max_steps;
     int threads;
     char *max_memory, *infeed_path;
-    gboolean make_up_constants;
+    gboolean make_up_constants, excess_precision;
     GPtrArray *infeed;
     char **plugins;
     HloCustomCalls *custom_calls;

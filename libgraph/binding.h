@@ -57,6 +57,7 @@ bool hlo_module_has_bindings(const HloModule *module);
 // Verifies the module, then turns its bindings into set-dimension-size instructions, and makes
 // dynamic every dimension that follows from them. Arguments keep their padded shapes, and results
 // get their real sizes. The engines refuse a module with bindings that have not been applied.
+// Without bindings, it makes dynamic what follows from a dynamic value but is written as static.
 // After a failure the module can only be freed.
 bool hlo_module_apply_bindings(HloModule *module, GError **error);
 // The same, with the bindings that `texts` spell besides. The list ends with NULL, and may be NULL.

@@ -68,9 +68,32 @@ static int64_t bound_of(const HloComputation *entry, const HloBinding *binding) 
     return shape->dims[binding->dimension];
 }
 
+static bool reads_dynamic(const HloInstruction *instruction) {
+    HLO_EACH (operand, instruction->operands)
+        if (operand->shape->has_dynamic)
+            return true;
+    return false;
+}
+
+// XLA lets a shape be written as static where its operands make it dynamic, and treats it as
+// dynamic all the same. This spreads from the operands of such instructions.
+static bool restore_unwritten_dims(HloModule *module, GError **error) {
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    HLO_EACH (instruction, module->entry->instructions) {
+        if (instruction->shape->has_dynamic || !reads_dynamic(instruction))
+            continue;
+        const HloShape *inferred = hlo_infer_shape(instruction, NULL);
+        if (inferred && inferred->has_dynamic)
+            HLO_EACH (operand, instruction->operands)
+                g_ptr_array_add(sources, operand);
+    }
+    return sources->len == 0 || (hlo_module_verify_runnable(module, error) &&
+                                 spread_dynamic_dims(module, sources, HLO_NO_INTS, error));
+}
+
 bool hlo_module_apply_bindings(HloModule *module, GError **error) {
     if (!hlo_module_has_bindings(module))
-        return true;
+        return restore_unwritten_dims(module, error);
     g_autoptr(HloBindings) bindings = hlo_module_get_bindings(module, error);
     if (!bindings || !hlo_bindings_verify(bindings, module, error) ||
         !hlo_module_verify_runnable(module, error))

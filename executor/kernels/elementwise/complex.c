@@ -56,14 +56,26 @@ static bool is_below(Complex a, Complex b) {
     return creal(a) < creal(b) || (creal(a) == creal(b) && cimag(a) < cimag(b));
 }
 
+static bool has_nan(Complex z) {
+    return isnan(creal(z)) || isnan(cimag(z));
+}
+
+static Complex maximum(Complex a, Complex b) {
+    return has_nan(b) || (!has_nan(a) && is_below(a, b)) ? b : a;
+}
+
+static Complex minimum(Complex a, Complex b) {
+    return has_nan(b) || (!has_nan(a) && is_below(b, a)) ? b : a;
+}
+
 #define OPERATIONS(X)                                                                              \
     X(Complex, Complex, ADD, a + b)                                                                \
     X(Complex, Complex, SUBTRACT, a - b)                                                           \
     X(Complex, Complex, MULTIPLY, multiply(a, b))                                                  \
     X(Complex, Complex, DIVIDE, a / b)                                                             \
-    X(Complex, Complex, MAXIMUM, is_below(a, b) ? b : a)                                           \
-    X(Complex, Complex, MINIMUM, is_below(b, a) ? b : a)                                           \
-    X(Complex, Complex, CLAMP, is_below(c, is_below(b, a) ? a : b) ? c : is_below(b, a) ? a : b)   \
+    X(Complex, Complex, MAXIMUM, maximum(a, b))                                                    \
+    X(Complex, Complex, MINIMUM, minimum(a, b))                                                    \
+    X(Complex, Complex, CLAMP, minimum(maximum(a, b), c))                                          \
     X(Complex, Complex, NEGATE, -a)                                                                \
     X(Complex, Complex, SIGN, sign(a))                                                             \
     X(Complex, Complex, ACOS, cacos(a))                                                            \
