@@ -30,7 +30,7 @@ function(hlo_tests area)
   endforeach()
 endfunction()
 
-hlo_tests(libgraph)
+hlo_tests(libgraph PkgConfig::zip)
 
 hlo_tests(tfgraph hlo_tfgraph hlo_executor hlo_tf_protos)
 

@@ -19,10 +19,7 @@ static bool parse_instructions(Parser *p, HloComputation *computation, char clos
 // body := '{' instruction { instruction } '}'
 static bool parse_body(Parser *p, HloComputation *computation) {
     Scanner *s = &p->scan;
-    bool parsed = scan_descend(s) && scan_expect(s, '{') &&
-                  parse_instructions(p, computation, '}') && scan_expect(s, '}');
-    s->depth--;
-    return parsed;
+    return scan_expect(s, '{') && parse_instructions(p, computation, '}') && scan_expect(s, '}');
 }
 
 // callee := name | body
@@ -31,7 +28,9 @@ HloComputation *parse_callee(Parser *p) {
     if (scan_peek(s) == '{') {
         HloComputation *callee =
             hlo_module_add_computation(p->module, hlo_module_unique_name(p->module, "in_place"));
-        return parse_body(p, callee) ? callee : NULL;
+        bool parsed = scan_descend(s) && parse_body(p, callee);
+        s->depth--;
+        return parsed ? callee : NULL;
     }
     Span name = scan_name(s);
     HloComputation *callee = span_table_find(&p->computations, name);
