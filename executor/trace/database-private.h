@@ -52,6 +52,9 @@ bool database_run(Database *database, const char *sql, HloInts integers, GError 
 
 // Parameters count from 1 and columns from 0, as in SQLite. SQL's NULL stands for NaN and for NULL
 // text. Bound memory must last until the query is cleared.
+static inline void query_bind_integer(Query *query, int parameter, int64_t value) {
+    sqlite3_bind_int64(query->statement, parameter, value);
+}
 static inline void query_bind_real(Query *query, int parameter, double value) {
     sqlite3_bind_double(query->statement, parameter, value);
 }

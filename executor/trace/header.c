@@ -72,14 +72,16 @@ static bool write_instruction(Database *database, const HloInstruction *instruct
     bool has_source = hlo_instruction_source(instruction, &source);
     g_autofree char *shape = hlo_shape_to_string(instruction->shape);
     g_auto(Query) insert = query_begin(
-        database, "INSERT INTO instructions VALUES (?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?)",
-        HLO_INTS(instruction->id, external, has_source ? source.line : 0));
-    query_bind_text(&insert, 4, instruction->parent->name);
-    query_bind_text(&insert, 5, instruction->name);
-    query_bind_text(&insert, 6, hlo_instruction_opcode_name(instruction));
-    query_bind_text(&insert, 7, shape);
-    query_bind_text(&insert, 8, instruction->metadata->op_name);
-    query_bind_text(&insert, 9, has_source ? source.file : NULL);
+        database, "INSERT INTO instructions VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
+        HLO_INTS(instruction->id));
+    query_bind_text(&insert, 2, instruction->parent->name);
+    query_bind_text(&insert, 3, instruction->name);
+    query_bind_text(&insert, 4, hlo_instruction_opcode_name(instruction));
+    query_bind_text(&insert, 5, shape);
+    query_bind_text(&insert, 6, instruction->metadata->op_name);
+    query_bind_text(&insert, 7, has_source ? source.file : NULL);
+    query_bind_integer(&insert, 8, has_source ? source.line : 0);
+    query_bind_integer(&insert, 9, external);
     return query_run(&insert, error);
 }
 

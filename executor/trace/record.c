@@ -81,7 +81,11 @@ bool hlo_trace_record(const char *path, HloMachine *machine, const GPtrArray *ar
     g_autoptr(Database) database = database_open(path, path, SQLITE_OPEN_READWRITE, error);
     recording.database = database;
     g_autoptr(GError) failure = NULL;
-    if (!database || !database_execute(database, "PRAGMA synchronous = NORMAL", error) ||
+    // The log outlives our process without waiting for the disk. Kept short, it is copied from
+    // cache.
+    if (!database ||
+        !database_execute(database, "PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 64",
+                          error) ||
         !recording_run(&recording, &failure, error))
         return false;
     // This fails while someone reads the trace. It is whole all the same, with its log beside it.

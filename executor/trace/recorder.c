@@ -1,4 +1,5 @@
 // The observer that writes each step, and decides which values and checkpoints to store.
+#include "executor/trace/rows-private.h"
 #include "executor/trace/trace-private.h"
 
 #include <time.h>
@@ -6,6 +7,7 @@
 enum {
     BATCH_STEPS = 1 << 13,
     BATCH_NANOSECONDS = 100 * 1000 * 1000,
+    BATCH_BYTES = 2 << 20, // of values
     // Recomputing a value takes about this long, while the budget lasts.
     CHECKPOINT_NANOSECONDS = 30 * 1000 * 1000,
     REPLAY_STEP_NANOSECONDS = 1000, // what replaying a step costs beside its kernel, and to spare
@@ -31,7 +33,8 @@ typedef struct {
 
     HloInstructionSummary *spans; // by id, in this batch
     GArray *spanned;              // the ids that have run in this batch
-    int64_t batch_steps, batch_start;
+    int64_t batch_steps, batch_bytes, batch_start;
+    StepRows rows;
 
     int64_t value_room, checkpoint_room; // in bytes
     int64_t work, checkpoint_due;        // in nanoseconds of replay since the last checkpoint
@@ -157,20 +160,21 @@ static bool is_inline(const HloInstruction *instruction) {
 
 static bool write_step(Recorder *recorder, const HloStep *step, const HloLiteral *value,
                        const Digest *digest, int64_t nanoseconds, GError **error) {
-    const HloStatistics *statistics = &digest->statistics;
     int depth = step->frame_count - 1;
-    g_auto(Query) insert =
-        query_begin(recorder->recording.database,
-                    "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    HLO_INTS(step->number, step->instruction->id, recorder->levels[depth].frame,
-                             depth, nanoseconds, (int64_t)digest->hash, statistics->elements,
-                             statistics->nans, statistics->infinities, statistics->zeros));
-    query_bind_real(&insert, 11, statistics->min);
-    query_bind_real(&insert, 12, statistics->max);
-    query_bind_real(&insert, 13, statistics->mean);
-    query_bind_blob(&insert, 14, is_inline(step->instruction) ? value->data : NULL,
-                    value->elements * hlo_type_bytes(value->type));
-    return query_run(&insert, error);
+    StepRow row = {
+        .step = step->number,
+        .instruction = step->instruction->id,
+        .frame = recorder->levels[depth].frame,
+        .depth = depth,
+        .nanoseconds = nanoseconds,
+        .hash = digest->hash,
+        .statistics = digest->statistics,
+    };
+    if (is_inline(step->instruction)) {
+        row.data_bytes = (int)hlo_literal_bytes(value);
+        memcpy(row.data, value->data, row.data_bytes);
+    }
+    return step_rows_add(&recorder->rows, recorder->recording.database, &row, error);
 }
 
 static void extend_span(Recorder *recorder, const HloStep *step, HloStatistics statistics,
@@ -189,7 +193,8 @@ static void extend_span(Recorder *recorder, const HloStep *step, HloStatistics s
     span->max = fmax(span->max, statistics.max);
 }
 
-static bool write_spans(Recorder *recorder, GError **error) {
+// Writes all that a commit must hold.
+static bool finish_batch(Recorder *recorder, GError **error) {
     for (unsigned i = 0; i < recorder->spanned->len; i++) {
         int id = g_array_index(recorder->spanned, int, i);
         HloInstructionSummary *span = &recorder->spans[id];
@@ -204,7 +209,7 @@ static bool write_spans(Recorder *recorder, GError **error) {
             return false;
     }
     g_array_set_size(recorder->spanned, 0);
-    return true;
+    return step_rows_flush(&recorder->rows, recorder->recording.database, error);
 }
 
 // ---- Values and checkpoints
@@ -227,6 +232,7 @@ static bool store_value(Recorder *recorder, const HloStep *step, const HloLitera
     if (bytes > recorder->value_room + (is_result ? recorder->checkpoint_room : 0))
         return true;
     recorder->value_room -= bytes;
+    recorder->batch_bytes += bytes;
     return tensors_store(database, value, digest, error);
 }
 
@@ -276,18 +282,19 @@ static bool record_step(Recorder *recorder, const HloStep *step, const HloLitera
 static HloVerdict after_step(void *data, const HloStep *step, HloLiteral *value, GError **error) {
     Recorder *recorder = data;
     int64_t end = now(), nanoseconds = end - recorder->clock;
-    bool ends_batch =
-        ++recorder->batch_steps == BATCH_STEPS || end - recorder->batch_start >= BATCH_NANOSECONDS;
+    bool ends_batch = ++recorder->batch_steps == BATCH_STEPS ||
+                      recorder->batch_bytes >= BATCH_BYTES ||
+                      end - recorder->batch_start >= BATCH_NANOSECONDS;
     recorder->write_failed =
         !record_step(recorder, step, value, nanoseconds, error) ||
-        (ends_batch && !(write_spans(recorder, error) &&
+        (ends_batch && !(finish_batch(recorder, error) &&
                          database_execute(recorder->recording.database, "COMMIT; BEGIN", error)));
     if (recorder->write_failed || (ends_batch && !hlo_progress_update(recorder->recording.progress,
                                                                       step->number + 1, 0, error)))
         return HLO_ABORT;
     recorder->clock = now();
     if (ends_batch) {
-        recorder->batch_steps = 0;
+        recorder->batch_steps = recorder->batch_bytes = 0;
         recorder->batch_start = recorder->clock;
     }
     recorder->work += nanoseconds + REPLAY_STEP_NANOSECONDS;
@@ -316,7 +323,7 @@ static bool write_ending(Recorder *recorder, const GError *failure, GError **err
                           : g_error_matches(failure, HLO_ERROR, HLO_ERROR_CANCELLED)
                               ? HLO_TRACE_INTERRUPTED
                               : HLO_TRACE_FAILED;
-    return write_spans(recorder, error) &&
+    return finish_batch(recorder, error) &&
            header_set_text(database, "state", hlo_trace_state_name(state), error) &&
            (!failure || header_set_text(database, "failure", failure->message, error)) &&
            database_execute(database, "COMMIT", error);

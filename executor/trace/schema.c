@@ -3,70 +3,51 @@
 //
 // What an older reader can safely ignore, such as a new table, column or key of `info`, is added
 // under the same version. Anything else raises FORMAT_VERSION, and the reader goes on reading the
-// old versions, from tests/traces/, which keeps a trace of each.
+// old versions, of which tests/executor/traces/ keeps a trace each.
 #include "executor/trace/format-private.h"
 #include "executor/trace/trace.h"
 
 #include <stdio.h>
 
-#define APPLICATION_ID 0x484c4f54 // "HLOT"
-#define FORMAT_VERSION 1
+enum {
+    APPLICATION_ID = 0x484c4f54, // "HLOT"
+    FORMAT_VERSION = 1,
+    PAGE_BYTES = 32768, // large, since tensors are written a page at a time
+};
 
-static const char schema[] =
-    "PRAGMA page_size = 16384;\n"
-    "BEGIN;\n"
-    "PRAGMA application_id = " G_STRINGIFY(
-        APPLICATION_ID) ";\n"
-                        "PRAGMA user_version = " G_STRINGIFY(
-                            FORMAT_VERSION) ";\n"
-                                            "CREATE TABLE info (key TEXT PRIMARY KEY, value) "
-                                            "WITHOUT ROWID;\n"
-                                            "CREATE TABLE module (part INTEGER PRIMARY KEY, text "
-                                            "TEXT NOT NULL);\n"
-                                            "CREATE TABLE arguments (number INTEGER PRIMARY KEY, "
-                                            "hash INTEGER NOT NULL);\n"
-                                            "CREATE TABLE instructions (\n"
-                                            "  instruction INTEGER PRIMARY KEY, external INTEGER "
-                                            "NOT NULL, source_line INTEGER,\n"
-                                            "  computation TEXT NOT NULL, name TEXT NOT NULL, "
-                                            "opcode TEXT NOT NULL,\n"
-                                            "  shape TEXT NOT NULL, op_name TEXT, source_file "
-                                            "TEXT);\n"
-                                            "CREATE TABLE frames (\n"
-                                            "  frame INTEGER PRIMARY KEY, first_step INTEGER NOT "
-                                            "NULL,\n"
-                                            "  parent INTEGER, caller INTEGER, iteration "
-                                            "INTEGER);\n"
-                                            "CREATE TABLE steps (\n"
-                                            "  step INTEGER PRIMARY KEY, instruction INTEGER NOT "
-                                            "NULL, frame INTEGER NOT NULL,\n"
-                                            "  depth INTEGER NOT NULL, nanoseconds INTEGER NOT "
-                                            "NULL, hash INTEGER NOT NULL,\n"
-                                            "  elements INTEGER NOT NULL, nans INTEGER NOT NULL, "
-                                            "infinities INTEGER NOT NULL,\n"
-                                            "  zeros INTEGER NOT NULL, min REAL, max REAL, mean "
-                                            "REAL, data BLOB);\n"
-                                            "CREATE TABLE spans (\n"
-                                            "  instruction INTEGER NOT NULL, first_step INTEGER "
-                                            "NOT NULL, last_step INTEGER NOT NULL,\n"
-                                            "  steps INTEGER NOT NULL, nanoseconds INTEGER NOT "
-                                            "NULL, nan_steps INTEGER NOT NULL,\n"
-                                            "  infinity_steps INTEGER NOT NULL, min REAL, max "
-                                            "REAL,\n"
-                                            "  PRIMARY KEY (instruction, first_step)) WITHOUT "
-                                            "ROWID;\n"
-                                            "CREATE TABLE tensors (\n"
-                                            "  hash INTEGER PRIMARY KEY, bytes INTEGER NOT NULL, "
-                                            "first_piece INTEGER NOT NULL,\n"
-                                            "  type TEXT NOT NULL, dimensions TEXT NOT NULL);\n"
-                                            "CREATE TABLE pieces (piece INTEGER PRIMARY KEY, data "
-                                            "BLOB NOT NULL);\n"
-                                            "CREATE TABLE checkpoints (step INTEGER PRIMARY KEY, "
-                                            "hash INTEGER NOT NULL);\n"
-                                            "COMMIT;";
+static const char tables[] =
+    "CREATE TABLE info (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+    "CREATE TABLE module (part INTEGER PRIMARY KEY, text TEXT NOT NULL);"
+    "CREATE TABLE arguments (number INTEGER PRIMARY KEY, hash INTEGER NOT NULL);"
+    "CREATE TABLE instructions (\n"
+    "  instruction INTEGER PRIMARY KEY, computation TEXT NOT NULL, name TEXT NOT NULL,\n"
+    "  opcode TEXT NOT NULL, shape TEXT NOT NULL, op_name TEXT, source_file TEXT,\n"
+    "  source_line INTEGER, external INTEGER NOT NULL);"
+    "CREATE TABLE frames (\n"
+    "  frame INTEGER PRIMARY KEY, first_step INTEGER NOT NULL,\n"
+    "  parent INTEGER, caller INTEGER, iteration INTEGER);"
+    "CREATE TABLE steps (\n"
+    "  step INTEGER PRIMARY KEY, instruction INTEGER NOT NULL, frame INTEGER NOT NULL,\n"
+    "  depth INTEGER NOT NULL, nanoseconds INTEGER NOT NULL, hash INTEGER NOT NULL,\n"
+    "  elements INTEGER NOT NULL, nans INTEGER NOT NULL, infinities INTEGER NOT NULL,\n"
+    "  zeros INTEGER NOT NULL, min REAL, max REAL, mean REAL, data BLOB);"
+    "CREATE TABLE spans (\n"
+    "  instruction INTEGER NOT NULL, first_step INTEGER NOT NULL, last_step INTEGER NOT NULL,\n"
+    "  steps INTEGER NOT NULL, nanoseconds INTEGER NOT NULL, nan_steps INTEGER NOT NULL,\n"
+    "  infinity_steps INTEGER NOT NULL, min REAL, max REAL,\n"
+    "  PRIMARY KEY (instruction, first_step)) WITHOUT ROWID;"
+    "CREATE TABLE tensors (\n"
+    "  hash INTEGER PRIMARY KEY, bytes INTEGER NOT NULL, first_piece INTEGER NOT NULL,\n"
+    "  type TEXT NOT NULL, dimensions TEXT NOT NULL);"
+    "CREATE TABLE pieces (piece INTEGER PRIMARY KEY, data BLOB NOT NULL);"
+    "CREATE TABLE checkpoints (step INTEGER PRIMARY KEY, hash INTEGER NOT NULL);";
 
 bool schema_create(Database *database, GError **error) {
-    return database_execute(database, schema, error);
+    g_autofree char *sql = g_strdup_printf("PRAGMA page_size = %d; BEGIN;"
+                                           "PRAGMA application_id = %d;"
+                                           "PRAGMA user_version = %d; %s COMMIT",
+                                           PAGE_BYTES, APPLICATION_ID, FORMAT_VERSION, tables);
+    return database_execute(database, sql, error);
 }
 
 bool schema_check(Database *database, GError **error) {

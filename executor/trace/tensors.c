@@ -4,7 +4,7 @@
 #include "libgraph/text.h"
 
 enum {
-    PIECE_BYTES = 1 << 20,
+    PIECE_BYTES = 1 << 18,           // SQLite copies it twice, and this stays in the cache
     ROW_BYTES = 48,                  // about what the rows of a tensor take, beside its data
     MAX_DEPTH = HLO_MAX_NESTING + 4, // a checkpoint wraps values in tuples of its own
 };
