@@ -20,6 +20,7 @@ demo: all
 test: all
 	@tools/install-packages test
 	$(CTEST) build
+	tools/check-install build
 	cmake -S . -B build-sanitize -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
 	    -DCMAKE_BUILD_TYPE=Debug -DHLOSCOPE_SANITIZE=ON
 	cmake --build build-sanitize
@@ -30,6 +31,7 @@ lint: all
 	tools/lint
 
 format:
+	@tools/install-packages lint
 	git ls-files '*.[ch]' | xargs clang-format -i
 
 install: all

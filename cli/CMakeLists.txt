@@ -6,10 +6,12 @@ hlo_sources(shared_sources .)
 list(FILTER shared_sources EXCLUDE REGEX "/(hloscope|hlo2graphdef)\\.c$")
 add_library(hlo_cli STATIC ${shared_sources})
 target_link_libraries(hlo_cli PUBLIC hlo_debugger hlo_tfgraph hlo_dumper hlo_executor PkgConfig::jansson)
+target_precompile_headers(hlo_cli PRIVATE <glib.h>)
 
 hlo_sources(command_sources commands prompt)
 add_library(hlo_commands STATIC ${command_sources})
 target_link_libraries(hlo_commands PUBLIC hlo_cli PkgConfig::edit)
+target_precompile_headers(hlo_commands PRIVATE <glib.h>)
 
 foreach(program hloscope hlo2graphdef)
   add_executable(${program} ${program}.c)

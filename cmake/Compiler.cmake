@@ -10,6 +10,11 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Precompiled headers shorten a cold build, but ccache will not keep what is compiled with them.
+if(CMAKE_C_COMPILER_LAUNCHER)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
 add_compile_definitions(_GNU_SOURCE HLOSCOPE_VERSION="${PROJECT_VERSION}")
 add_compile_options(
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes
@@ -28,8 +33,9 @@ if(HLOSCOPE_FUZZ)
 endif()
 
 if(HLOSCOPE_SANITIZE)
+  # Reports need only line numbers, and full debug information takes a third longer to compile.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+                      -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=address,undefined)
 else()
   # A library that uses one it does not declare fails to link, which keeps the layers apart.

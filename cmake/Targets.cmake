@@ -44,6 +44,7 @@ function(hlo_library name)
   target_include_directories(hlo_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/hloscope>)
   target_link_libraries(hlo_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  target_precompile_headers(hlo_${name} PRIVATE <glib.h>)
   target_link_options(hlo_${name} PRIVATE LINKER:-Bsymbolic-functions)
   install(TARGETS hlo_${name} EXPORT hloscope)
   foreach(folder ${ARG_FOLDERS})

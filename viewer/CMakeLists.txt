@@ -15,6 +15,7 @@ hlo_sources(sources . canvas panes session tensor widgets)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(hlo_viewer STATIC ${sources} resources.c)
 target_link_libraries(hlo_viewer PUBLIC hlo_debugger hlo_dumper PkgConfig::gtk)
+target_precompile_headers(hlo_viewer PRIVATE <adwaita.h>)
 
 add_executable(hloscope-viewer main.c)
 target_link_libraries(hloscope-viewer PRIVATE hlo_viewer hlo_cli)

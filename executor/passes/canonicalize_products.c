@@ -117,7 +117,7 @@ static HloInstruction *fold_result_transpose(HloInstruction *transpose) {
         2, inverse);
 }
 
-static HloInstruction *canonicalize(HloInstruction *instruction, void *data) {
+static HloInstruction *canonicalize_product(HloInstruction *instruction, void *data) {
     if (is_plain_transpose(instruction))
         return fold_result_transpose(instruction);
     HloInstruction *folded = NULL;
@@ -134,6 +134,6 @@ static HloInstruction *canonicalize(HloInstruction *instruction, void *data) {
 }
 
 bool pass_canonicalize_products(HloModule *module, GError **error) {
-    rewrite_module(module, canonicalize, NULL);
+    rewrite_module(module, canonicalize_product, NULL);
     return true;
 }

@@ -239,7 +239,7 @@ static bool store_value(Recorder *recorder, const HloStep *step, const HloLitera
 // Checkpoints thin out as their room fills, so that it lasts through a run of any length.
 static int64_t checkpoint_interval(const Recorder *recorder, int64_t spent_nanoseconds) {
     double left =
-        (double)(recorder->checkpoint_room + 1) / (double)(recorder->recording.budget / 2 + 1);
+        (double)(recorder->checkpoint_room + 1) / ((double)recorder->recording.budget / 2 + 1);
     double interval = CHECKPOINT_NANOSECONDS / MAX(left * left, 1e-4);
     return MAX((int64_t)interval, CHECKPOINT_COST_FACTOR * spent_nanoseconds);
 }
