@@ -34,11 +34,13 @@ format:
 	@tools/install-packages lint
 	git ls-files '*.[ch]' | xargs clang-format -i
 
+# The manifest is copied because `make test` and `make deb` install too, and overwrite it.
 install: all
 	cmake --install build --prefix "$(PREFIX)"
+	sed 's|^|$(DESTDIR)|' build/install_manifest.txt >build/installed.txt
 
 uninstall:
-	sed 's|^|$(DESTDIR)|' build/install_manifest.txt | xargs -d '\n' rm -f
+	xargs -d '\n' rm -f <build/installed.txt
 
 deb: all
 	@tools/install-packages deb

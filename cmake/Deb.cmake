@@ -10,7 +10,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Reads the HLO dumps of JAX, TensorFlow and PyTorch/XLA, draws them, runs them
 step by step, and finds where a NaN was born or which pass changed a result.
 Includes the C libraries and their headers.")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 
 # dpkg-shlibdeps finds what is linked. These are what is loaded at run time.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
