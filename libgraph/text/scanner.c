@@ -24,7 +24,7 @@ bool scan_fail_expected(Scanner *s, const char *what) {
         return scan_fail(s, place, HLO_ERROR_INVALID,
                          "expected %s, found the byte 0x%02x (HLO text is plain UTF-8)", what,
                          (unsigned char)next);
-    Span found = {place, MAX(scan_word(s).length, 1)};
+    Span word = scan_word(s), found = {place, MAX(word.length, 1)};
     return scan_fail(s, place, HLO_ERROR_INVALID, "expected %s, found '%.*s'", what,
                      SPAN_ARGS(found));
 }

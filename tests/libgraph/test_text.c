@@ -96,6 +96,7 @@ static void test_error_shows_its_place(void) {
                     "in:3:18: expected ')', found ';'\n"
                     "    y = f32[] add(x; x)\n"
                     "                   ^");
+    assert_contains(refusal("e { x = f32[2 parameter(0) }"), "expected ']', found 'parameter'");
 }
 
 static void test_long_line_is_clipped(void) {
