@@ -11,11 +11,11 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 step by step, and finds where a NaN was born or which pass changed a result.
 Includes the C libraries and their headers.")
 
-# dpkg-shlibdeps finds what is linked. These are what is loaded at run time.
+# dpkg-shlibdeps finds what is linked. These are what is loaded or started at run time.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0, liblapacke, fonts-dejavu-core")
 if(HLOSCOPE_VIEWER)
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", adwaita-icon-theme, librsvg2-common")
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", graphviz, adwaita-icon-theme, librsvg2-common")
 endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libglib2.0-dev, pkgconf")
 
