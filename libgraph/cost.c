@@ -28,46 +28,71 @@ static void add_cost(HloCost *sum, HloCost cost, double times) {
 
 // ---- Loops
 
-static const HloInstruction *skip_copies(const HloInstruction *instruction) {
-    for (int i = 0; i < 4 && instruction->opcode == HLO_OP_COPY && instruction->operands.count; i++)
-        instruction = hlo_operand(instruction, 0);
-    return instruction;
+// An instruction, and the fusion that it was reached through, or NULL.
+typedef struct {
+    const HloInstruction *is, *fusion;
+} Value;
+
+// What makes a value, behind copies and on either side of a fusion's edge.
+static Value maker_of(const HloInstruction *is, const HloInstruction *fusion) {
+    enum { MOST_HOPS = 8 };
+    for (int hop = 0; hop < MOST_HOPS; hop++) {
+        if (is->opcode == HLO_OP_COPY && is->operands.count == 1) {
+            is = hlo_operand(is, 0);
+        } else if (is->opcode == HLO_OP_FUSION && is->called.count == 1 && !fusion) {
+            fusion = is;
+            is = fusion->called.at[0]->root;
+        } else if (is->opcode == HLO_OP_PARAMETER && fusion &&
+                   is->parameter_number < fusion->operands.count) {
+            is = hlo_operand(fusion, is->parameter_number);
+            fusion = NULL;
+        } else {
+            break;
+        }
+    }
+    return (Value){is, fusion};
 }
 
-static bool read_integer(const HloInstruction *instruction, int64_t *value) {
-    const HloLiteral *literal = skip_copies(instruction)->literal;
+static Value operand_of(Value value, int64_t place) {
+    return maker_of(value.is->operands.at[place], value.fusion);
+}
+
+static bool read_integer(Value value, int64_t *integer) {
+    const HloLiteral *literal = value.is->literal;
     if (!literal || literal->elements != 1 || !hlo_type_is_integer(literal->type))
         return false;
-    *value = hlo_element_get_integer(literal->type, literal->data, 0);
-    return *value > -INT32_MAX && *value < INT64_MAX / 2;
+    *integer = hlo_element_get_integer(literal->type, literal->data, 0);
+    return *integer > -INT32_MAX && *integer < INT64_MAX / 2;
 }
 
 // Which element of the loop's state this reads, or -1.
-static int64_t state_index(const HloInstruction *instruction) {
-    instruction = skip_copies(instruction);
-    bool reads_state = instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT &&
-                       instruction->operands.count == 1 &&
-                       hlo_operand(instruction, 0)->opcode == HLO_OP_PARAMETER;
-    return reads_state ? hlo_attr_int(instruction, HLO_ATTR_INDEX) : -1;
+static int64_t state_index(Value value) {
+    bool reads_state = value.is->opcode == HLO_OP_GET_TUPLE_ELEMENT &&
+                       value.is->operands.count == 1 &&
+                       operand_of(value, 0).is->opcode == HLO_OP_PARAMETER;
+    return reads_state ? hlo_attr_int(value.is, HLO_ATTR_INDEX) : -1;
 }
 
-static const HloInstruction *tuple_member(const HloInstruction *tuple, int64_t index) {
-    bool has = tuple->opcode == HLO_OP_TUPLE && index >= 0 && index < tuple->operands.count;
-    return has ? skip_copies(tuple->operands.at[index]) : NULL;
+static bool has_member(Value tuple, int64_t index) {
+    return tuple.is->opcode == HLO_OP_TUPLE && index >= 0 && index < tuple.is->operands.count;
 }
 
 // for (i = start; i < limit; i += step)
 static int64_t counted_trips(const HloInstruction *loop) {
-    const HloInstruction *test = loop->called.at[HLO_WHILE_CONDITION]->root;
-    if (test->opcode != HLO_OP_COMPARE || test->operands.count != 2 ||
-        hlo_attr_int(test, HLO_ATTR_DIRECTION) != HLO_LT)
+    Value test = maker_of(loop->called.at[HLO_WHILE_CONDITION]->root, NULL);
+    Value initial = maker_of(hlo_operand(loop, 0), NULL);
+    Value updated = maker_of(loop->called.at[HLO_WHILE_BODY]->root, NULL);
+    if (test.is->opcode != HLO_OP_COMPARE || test.is->operands.count != 2 ||
+        hlo_attr_int(test.is, HLO_ATTR_DIRECTION) != HLO_LT)
         return -1;
-    int64_t counter = state_index(hlo_operand(test, 0)), start, limit, step;
-    const HloInstruction *first = tuple_member(hlo_operand(loop, 0), counter);
-    const HloInstruction *next = tuple_member(loop->called.at[HLO_WHILE_BODY]->root, counter);
-    if (!first || !next || next->opcode != HLO_OP_ADD || next->operands.count != 2 ||
-        state_index(hlo_operand(next, 0)) != counter || !read_integer(first, &start) ||
-        !read_integer(hlo_operand(test, 1), &limit) || !read_integer(hlo_operand(next, 1), &step) ||
+    int64_t counter = state_index(operand_of(test, 0)), start, limit, step;
+    if (!has_member(initial, counter) || !has_member(updated, counter))
+        return -1;
+    Value next = operand_of(updated, counter);
+    if (next.is->opcode != HLO_OP_ADD || next.is->operands.count != 2 ||
+        state_index(operand_of(next, 0)) != counter ||
+        !read_integer(operand_of(initial, counter), &start) ||
+        !read_integer(operand_of(test, 1), &limit) || !read_integer(operand_of(next, 1), &step) ||
         step <= 0)
         return -1;
     return limit > start ? (limit - start - 1) / step + 1 : 0;

@@ -70,6 +70,19 @@ static void test_loops(void) {
     g_assert_cmpfloat(unknown->total.flops, ==, 2);
 }
 
+static void test_fused_counter(void) {
+    g_autoptr(HloModule) module = test_parse(
+        "below { i = s32[] parameter(0)  n = s32[] constant(9)  c = compare(i, n), direction=LT }\n"
+        "plus { a = s32[] parameter(0)  b = s32[] parameter(1)  sum = add(a, b) }\n"
+        "test { s = (s32[]) parameter(0)  i = get-tuple-element(s), index=0\n"
+        "  f = pred[] fusion(i), kind=kLoop, calls=below }\n"
+        "body { s = (s32[]) parameter(0)  i = get-tuple-element(s), index=0  k = s32[] "
+        "constant(2)\n"
+        "  f = s32[] fusion(i, k), kind=kLoop, calls=plus  t = tuple(f) }\n"
+        "e { z = s32[] constant(0)  t = tuple(z)  w = while(t), condition=test, body=body }");
+    g_assert_cmpint(hlo_loop_trip_count(module->entry->root), ==, 5);
+}
+
 static void test_formats(void) {
     g_autofree char *few = hlo_format_count(999, "FLOP"), *many = hlo_format_count(1.25e9, "FLOP");
     g_autofree char *bytes = hlo_format_bytes(1536);
@@ -82,6 +95,7 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/cost/instructions", test_instructions);
     g_test_add_func("/cost/loops", test_loops);
+    g_test_add_func("/cost/fused-counter", test_fused_counter);
     g_test_add_func("/cost/formats", test_formats);
     return g_test_run();
 }
