@@ -1,3 +1,4 @@
+// Activations, and the losses that are built on them.
 #include "tfgraph/import/importer-private.h"
 
 HloInstruction *convert_relu(Node *node) {
@@ -74,10 +75,39 @@ HloInstruction *convert_softmax(Node *node) {
                      type_of(input(node, 0)));
 }
 
-HloInstruction *convert_log_softmax(Node *node) {
+static HloInstruction *log_probabilities(Node *node) {
     HloInstruction *logits = shifted_logits(node);
     HloInstruction *totals = along_rows(node, HLO_OP_ADD, unary(node, HLO_OP_EXPONENTIAL, logits));
-    return converted(node,
-                     against_rows(node, HLO_OP_SUBTRACT, logits, unary(node, HLO_OP_LOG, totals)),
-                     type_of(input(node, 0)));
+    return against_rows(node, HLO_OP_SUBTRACT, logits, unary(node, HLO_OP_LOG, totals));
+}
+
+HloInstruction *convert_log_softmax(Node *node) {
+    return converted(node, log_probabilities(node), type_of(input(node, 0)));
+}
+
+// The loss of each row, then its gradient. Labels are probabilities, or else a class for each row.
+HloInstruction *convert_cross_entropy(Node *node) {
+    HloInstruction *logs = log_probabilities(node), *labels = input(node, 1), *terms;
+    if (!expect_rank(node, logs, 2, 2))
+        return NULL;
+    if (hlo_type_is_integer(type_of(labels))) {
+        labels = compared(node, HLO_EQ, hlo_build_iota(node->b, type_of(labels), dims_of(logs), 1),
+                          hlo_build_broadcast(node->b, labels, dims_of(logs), HLO_INTS(0)));
+        terms = selected(node, labels, logs, number_like(node, logs, 0));
+    } else {
+        terms = binary(node, HLO_OP_MULTIPLY, widened(node, labels), logs);
+    }
+    HloInstruction *loss = unary(node, HLO_OP_NEGATE, along_rows(node, HLO_OP_ADD, terms));
+    HloInstruction *gradient = binary(node, HLO_OP_SUBTRACT, unary(node, HLO_OP_EXPONENTIAL, logs),
+                                      converted(node, labels, type_of(logs)));
+    add_output(node, converted(node, loss, type_of(input(node, 0))));
+    add_output(node, converted(node, gradient, type_of(input(node, 0))));
+    return NULL;
+}
+
+HloInstruction *convert_l2_loss(Node *node) {
+    HloInstruction *x = widened(node, input(node, 0));
+    HloInstruction *sum = reduced(node, HLO_OP_ADD, binary(node, HLO_OP_MULTIPLY, x, x),
+                                  view(range_of(node, 0, rank_of(x))));
+    return converted(node, binary_with(node, HLO_OP_DIVIDE, sum, 2), type_of(input(node, 0)));
 }

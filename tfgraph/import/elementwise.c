@@ -22,6 +22,11 @@ HloInstruction *convert_atan(Node *node) {
     return binary_with(node, HLO_OP_ATAN2, input(node, 0), 1);
 }
 
+HloInstruction *convert_angle(Node *node) {
+    HloInstruction *z = input(node, 0);
+    return binary(node, HLO_OP_ATAN2, unary(node, HLO_OP_IMAG, z), unary(node, HLO_OP_REAL, z));
+}
+
 HloInstruction *convert_conjugate(Node *node) {
     return conjugated(node, input(node, 0));
 }

@@ -278,7 +278,7 @@ Container *container_of(const Node *node, const HloInstruction *value);
 
 // ---- The converters
 
-enum { AVERAGE = HLO_OPCODE_COUNT }; // a variant, beside the opcodes of other reductions
+enum { AVERAGE = HLO_OPCODE_COUNT, REPLACE }; // variants, beside the opcodes that combine elements
 
 // NOLINTBEGIN(readability-redundant-declaration): ops share converters
 #define OP(name, converter, ...) Converter convert_##converter;

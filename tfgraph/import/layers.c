@@ -192,7 +192,54 @@ HloInstruction *convert_pool(Node *node) {
                : pooled(node, node->op->variant, x, (HloWindow){window, rank});
 }
 
+// Each pixel of the result holds the features of a whole window, row by row.
+HloInstruction *convert_image_patches(Node *node) {
+    enum { RANK = 4, FEATURES = 3, MOST_PIXELS = 1 << 16 };
+    HloInstruction *x = input(node, 0);
+    Ints sizes = factors(node, attr_ints(node, "ksizes"), "window sizes", RANK);
+    Ints strides = factors(node, attr_ints(node, "strides"), "strides", RANK);
+    Ints rates = factors(node, attr_ints(node, "rates"), "rates", RANK);
+    if (!expect_rank(node, x, RANK, RANK))
+        return NULL;
+    if (hlo_size_product(view(sizes)) > MOST_PIXELS)
+        return node_unsupported(node, "a patch may have at most %d pixels", MOST_PIXELS);
+    HloPaddingDim padding[RANK];
+    for (int d = 0; d < RANK; d++) {
+        HloWindowDim window = {sizes.at[d], strides.at[d], .window_dilation = rates.at[d]};
+        pad_window(node, &window, dims_of(x), d);
+        padding[d] = (HloPaddingDim){window.pad_low, window.pad_high};
+    }
+    x = hlo_build_pad(node->b, x, number_like(node, x, 0), (HloPadding){padding, RANK});
+    Values pixels = {0};
+    for (int64_t index[RANK] = {0}; !failed(node);) {
+        HloSliceDim ranges[RANK];
+        for (int d = 0; d < RANK; d++) {
+            int64_t after = (sizes.at[d] - 1 - index[d]) * rates.at[d];
+            ranges[d] =
+                (HloSliceDim){index[d] * rates.at[d], x->shape->dims[d] - after, strides.at[d]};
+        }
+        add_value(node, &pixels, hlo_build_slice(node->b, x, (HloSlice){ranges, RANK}));
+        if (!hlo_index_next(view(sizes), index))
+            break;
+    }
+    return hlo_build_concatenate(node->b, pixels.at, pixels.count, FEATURES);
+}
+
 // ---- A number for each feature
+
+HloInstruction *convert_local_response_norm(Node *node) {
+    HloInstruction *x = widened(node, input(node, 0));
+    int64_t radius = attr_int(node, "depth_radius", 5);
+    if (!is_moderate(radius))
+        return node_fail(node, "its depth_radius is out of range");
+    HloWindowDim window[] = {{1}, {1}, {1}, {2 * radius + 1, 1, radius, radius}};
+    HloInstruction *scale = pooled(node, HLO_OP_ADD, binary(node, HLO_OP_MULTIPLY, x, x),
+                                   (HloWindow){window, G_N_ELEMENTS(window)});
+    scale = binary_with(node, HLO_OP_MULTIPLY, scale, attr_float(node, "alpha", 1));
+    scale = binary_with(node, HLO_OP_ADD, scale, attr_float(node, "bias", 1));
+    scale = binary_with(node, HLO_OP_POWER, scale, attr_float(node, "beta", 0.5));
+    return converted(node, binary(node, HLO_OP_DIVIDE, x, scale), type_of(input(node, 0)));
+}
 
 HloInstruction *convert_bias_add(Node *node) {
     HloInstruction *x = input(node, 0);

@@ -371,6 +371,18 @@ static bool need_graph_results(Planner *planner) {
     return true;
 }
 
+// What to do about the commonest reasons for unsupported nodes.
+static const char *advice_for(const Tf__GraphDef *graph) {
+    for (size_t i = 0; i < graph->n_node; i++) {
+        const char *op = graph->node[i]->op;
+        if (g_str_equal(op, "Switch"))
+            return "its control flow is lowered, so freeze it with lower_control_flow=False; ";
+        if (g_str_equal(op, "ReadVariableOp") || g_str_equal(op, "VariableV2"))
+            return "it has variables, so freeze it with convert_variables_to_constants_v2; ";
+    }
+    return "";
+}
+
 const Plan *plan_graph(Importer *importer) {
     g_autoptr(GString) unsupported = g_string_new(NULL);
     Plan *plan = HLO_NEW(importer->arena, Plan, 1);
@@ -379,8 +391,8 @@ const Plan *plan_graph(Importer *importer) {
     if (!add_feeds(&planner) || !need_graph_results(&planner) || !finish_plan(&planner))
         return NULL;
     if (unsupported->len > 0)
-        importer_fail(importer, HLO_ERROR_UNSUPPORTED, "these nodes are not supported:%s",
-                      unsupported->str);
+        importer_fail(importer, HLO_ERROR_UNSUPPORTED, "%sthese nodes are not supported:%s",
+                      advice_for(importer->graph), unsupported->str);
     if (plan->expanded_size > MOST_EXPANDED_NODES)
         importer_fail(importer, HLO_ERROR_LIMIT,
                       "with its calls expanded, the graph has more nodes than the limit of %d",

@@ -63,6 +63,29 @@ HloInstruction *convert_transpose(Node *node) {
     return transposed(node, x, view(order));
 }
 
+HloInstruction *convert_conjugate_transpose(Node *node) {
+    return conjugated(node, convert_transpose(node));
+}
+
+// The shifts may vary at run time.
+HloInstruction *convert_roll(Node *node) {
+    HloInstruction *x = input(node, 0);
+    Ints axes = resolved_axes(node, view(constant_ints(node, 2, "axis")), rank_of(x));
+    HloInstruction *shifts =
+        reshaped(node, converted(node, input(node, 1), HLO_S64), HLO_INTS(axes.count));
+    for (int i = 0; i < axes.count && x->shape->elements > 0 && !failed(node); i++) {
+        int64_t size = x->shape->dims[axes.at[i]];
+        HloInstruction *shift =
+            binary_with(node, HLO_OP_REMAINDER, sliced(node, shifts, 0, i, i + 1), (double)size);
+        HloInstruction *places = hlo_build_iota(node->b, HLO_S64, HLO_INTS(size), 0);
+        places = binary_with(node, HLO_OP_ADD, binary(node, HLO_OP_SUBTRACT, places, shift),
+                             (double)size);
+        x = gathered(node, x, binary_with(node, HLO_OP_REMAINDER, places, (double)size), axes.at[i],
+                     0);
+    }
+    return x;
+}
+
 HloInstruction *convert_reverse(Node *node) {
     HloInstruction *x = input(node, 0);
     Ints axes = resolved_axes(node, view(constant_ints(node, 1, "axes")), rank_of(x));
@@ -73,6 +96,21 @@ HloInstruction *convert_reverse(Node *node) {
 
 HloInstruction *convert_broadcast_to(Node *node) {
     return broadcast_to(node, input(node, 0), view(constant_ints(node, 1, "shape")));
+}
+
+// The shape that two shapes broadcast to.
+HloInstruction *convert_broadcast_args(Node *node) {
+    Ints a = constant_ints(node, 0, "first shape"), b = constant_ints(node, 1, "second shape");
+    Ints longer = a.count > b.count ? a : b, shorter = a.count > b.count ? b : a;
+    for (int i = 0; i < shorter.count; i++) {
+        int64_t *size = &longer.at[longer.count - shorter.count + i];
+        if (*size == 1)
+            *size = shorter.at[i];
+        else if (shorter.at[i] != 1 && shorter.at[i] != *size)
+            return node_fail(node, "the sizes %" PRId64 " and %" PRId64 " do not broadcast", *size,
+                             shorter.at[i]);
+    }
+    return integer_constant(node, type_of(input(node, 0)), HLO_INTS(longer.count), longer.at);
 }
 
 HloInstruction *convert_tile(Node *node) {
@@ -167,7 +205,7 @@ HloInstruction *convert_split_by_sizes(Node *node) {
     return NULL;
 }
 
-// ---- Padding and masking
+// ---- Padding
 
 static bool read_paddings(Node *node, HloPaddingDim *padding) {
     Ints edges = constant_ints(node, 1, "paddings");
@@ -208,25 +246,4 @@ HloInstruction *convert_mirror_pad(Node *node) {
         x = hlo_build_concatenate(node->b, HLO_OPERANDS(before, x, after), d);
     }
     return x;
-}
-
-// A negative width keeps that whole side of the diagonal.
-static HloInstruction *within_band(Node *node, HloInstruction *distance, HloInstruction *width) {
-    width = converted(node, width, HLO_S64);
-    return binary(node, HLO_OP_OR, compared_with(node, HLO_LT, width, 0),
-                  compared(node, HLO_LE, distance, width));
-}
-
-HloInstruction *convert_band_part(Node *node) {
-    HloInstruction *x = input(node, 0);
-    if (!expect_rank(node, x, 2, HLO_MAX_RANK))
-        return NULL;
-    HloInts matrix = {x->shape->dims + rank_of(x) - 2, 2};
-    HloInstruction *below =
-        binary(node, HLO_OP_SUBTRACT, hlo_build_iota(node->b, HLO_S64, matrix, 0),
-               hlo_build_iota(node->b, HLO_S64, matrix, 1));
-    HloInstruction *in_band =
-        binary(node, HLO_OP_AND, within_band(node, below, input(node, 1)),
-               within_band(node, unary(node, HLO_OP_NEGATE, below), input(node, 2)));
-    return selected(node, in_band, x, number_like(node, x, 0));
 }
