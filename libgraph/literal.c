@@ -3,7 +3,10 @@
 
 #include "libgraph/hash.h"
 
+#include <sys/mman.h>
 #include <sys/single_threaded.h>
+
+enum { HUGE_PAGE = 2 << 20 };
 
 static HloLiteral *allocate(HloType type, HloInts dims, size_t trailing_bytes) {
     size_t dims_bytes = dims.count * sizeof(int64_t);
@@ -30,6 +33,13 @@ static HloLiteral *or_abort(HloLiteral *literal) {
     return literal;
 }
 
+// A large array then takes far fewer page faults to fill, and fewer TLB misses to read.
+static void ask_for_huge_pages(char *data, int64_t bytes) {
+    int64_t skipped = (int64_t)(-(uintptr_t)data % HUGE_PAGE);
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise(data + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 HloLiteral *hlo_literal_try_new(HloType type, HloInts dims, GError **error) {
     int64_t bytes = hlo_size_multiply(hlo_size_product(dims), hlo_type_bytes(type));
     size_t alignment = bytes >= HLO_LITERAL_ALIGNMENT ? HLO_LITERAL_ALIGNMENT : 16;
@@ -40,6 +50,7 @@ HloLiteral *hlo_literal_try_new(HloType type, HloInts dims, GError **error) {
         return NULL;
     }
     literal->data = (char *)literal->data + (-(uintptr_t)literal->data & (alignment - 1));
+    ask_for_huge_pages(literal->data, bytes);
     return literal;
 }
 

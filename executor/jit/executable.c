@@ -178,14 +178,18 @@ static bool bind_arguments(HloExecutable *executable, const GPtrArray *arguments
     return true;
 }
 
-static bool is_released(const HloLiteral *literal) {
-    HLO_EACH (member, literal->members)
-        if (!is_released(member))
-            return false;
-    return hlo_literal_is_exclusive(literal);
+static bool is_passed_through(const Value *value) {
+    return value->storage && value_buffer(value)->kind == BUFFER_ARGUMENT;
 }
 
-// Makes the literal that a run writes its results into. A dynamic array joins it after the run.
+static bool is_released(const Value *value, const HloLiteral *literal) {
+    for (int i = 0; i < value->members.count; i++)
+        if (!is_released(value->members.at[i], literal->members.at[i]))
+            return false;
+    return is_passed_through(value) || hlo_literal_is_exclusive(literal);
+}
+
+// Makes the literal that a run writes its results into. The other arrays join it after the run.
 static bool allocate_result(const Value *value, HloLiteral **literal, GError **error) {
     const HloShape *shape = value->shape;
     if (!value->storage)
@@ -193,7 +197,7 @@ static bool allocate_result(const Value *value, HloLiteral **literal, GError **e
     for (int i = 0; i < value->members.count; i++)
         if (!allocate_result(value->members.at[i], &(*literal)->members.at[i], error))
             return false;
-    if (!value->storage || shape->dynamic)
+    if (!value->storage || shape->dynamic || is_passed_through(value))
         return true;
     if (!(*literal = hlo_literal_try_new(shape->type, hlo_shape_dims(shape), error)))
         return false;
@@ -201,16 +205,19 @@ static bool allocate_result(const Value *value, HloLiteral **literal, GError **e
     return true;
 }
 
-// Returns whether there were any.
-static bool add_dynamic_results(const Value *value, HloLiteral **literal) {
-    bool added = value->shape->dynamic != 0;
-    if (added) {
+// Adds the arrays that the run did not write in place. Returns whether any was dynamic.
+static bool complete_result(const Value *value, const GPtrArray *arguments, HloLiteral **literal) {
+    bool is_dynamic = value->shape->dynamic != 0;
+    if (is_dynamic) {
         g_autoptr(HloLiteral) view = value_borrow(value);
         *literal = hlo_literal_new_copy(view->type, hlo_literal_dims(view), view->data);
+    } else if (is_passed_through(value)) {
+        hlo_literal_unref(*literal);
+        *literal = hlo_literal_ref(arguments->pdata[value_buffer(value)->argument]);
     }
     for (int i = 0; i < value->members.count; i++)
-        added |= add_dynamic_results(value->members.at[i], &(*literal)->members.at[i]);
-    return added;
+        is_dynamic |= complete_result(value->members.at[i], arguments, &(*literal)->members.at[i]);
+    return is_dynamic;
 }
 
 HloLiteral *hlo_executable_run(HloExecutable *executable, const GPtrArray *arguments,
@@ -219,7 +226,7 @@ HloLiteral *hlo_executable_run(HloExecutable *executable, const GPtrArray *argum
     if (!bind_arguments(executable, arguments, error))
         return NULL;
     g_autoptr(HloLiteral) result = g_steal_pointer(&executable->result);
-    if (!result || !is_released(result)) {
+    if (!result || !is_released(plan->result, result)) {
         g_clear_pointer(&result, hlo_literal_unref);
         executable->is_bound = false;
         if (!allocate_result(plan->result, &result, error))
@@ -232,7 +239,7 @@ HloLiteral *hlo_executable_run(HloExecutable *executable, const GPtrArray *argum
     if (!plan_execute(plan, &executable->runtime, executable->temporaries->data,
                       executable->profile, error))
         return NULL;
-    if (!add_dynamic_results(plan->result, &result))
+    if (!complete_result(plan->result, arguments, &result))
         executable->result = hlo_literal_ref(result);
     return g_steal_pointer(&result);
 }

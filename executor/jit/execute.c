@@ -3,9 +3,7 @@
 
 #include "executor/threads.h"
 
-#include <time.h>
-
-enum { PARTS_FOR_A_THREAD = 4, BYTES_IN_A_PART = 128 << 10 };
+enum { BYTES_IN_A_PART = 128 << 10 };
 
 typedef struct {
     HloRuntime *runtime;
@@ -79,36 +77,8 @@ void thunk_bind(Plan *plan, Thunk *thunk) {
         return;
     if (!thunk->arrays)
         thunk->arrays = HLO_NEW(plan->arena, void *, thunk->generated->array_count);
-    void **next = thunk->arrays;
-    HLO_EACH (input, thunk->inputs)
-        *next++ = value_address(input);
-    HLO_EACH (member, thunk->output->members)
-        *next++ = value_address(member);
-    if (thunk->output->storage)
-        *next = value_address(thunk->output);
-}
-
-typedef struct {
-    KernelFunc *function;
-    void *const *arrays;
-    int64_t part_count;
-} Launch;
-
-static void run_parts(void *data, int64_t begin, int64_t end, int worker) {
-    const Launch *launch = data;
-    for (int64_t part = begin; part < end; part++)
-        launch->function(launch->arrays, part, launch->part_count);
-}
-
-void kernel_launch(const LoopKernel *kernel, HloRuntime *runtime, void *const *arrays) {
-    int64_t threads = kernel->most_parts > 1 ? hlo_thread_count(runtime) : 1;
-    if (threads == 1) {
-        kernel->function(arrays, 0, 1);
-        return;
-    }
-    int64_t parts = MIN(kernel->most_parts, threads * PARTS_FOR_A_THREAD);
-    parts -= parts > threads ? parts % threads : 0;
-    hlo_parallel_for(runtime, parts, 1, run_parts, &(Launch){kernel->function, arrays, parts});
+    for (int i = 0; i < thunk->generated->array_count; i++)
+        thunk->arrays[i] = value_address(thunk_array(thunk, i));
 }
 
 static void copy_range(void *data, int64_t begin, int64_t end, int worker) {
@@ -200,16 +170,17 @@ static bool run_thunk(Execution *e, Thunk *thunk) {
     }
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static bool run_sequence(Execution *e, const Sequence *sequence) {
     HLO_EACH (thunk, *sequence) {
+        if (!take_step(e, thunk))
+            return false;
+        if (thunk->band) {
+            if (thunk == thunk->band->at[0])
+                band_launch(thunk->band, e->runtime, e->profile);
+            continue;
+        }
         double start = e->profile ? seconds_now() : 0;
-        if (!take_step(e, thunk) || !run_thunk(e, thunk))
+        if (!run_thunk(e, thunk))
             return false;
         if (e->profile) {
             thunk->seconds += seconds_now() - start;

@@ -10,11 +10,6 @@ typedef struct {
     int64_t end;
 } Heap;
 
-static int64_t padded_bytes(const Buffer *buffer) {
-    int64_t alignment = HLO_LITERAL_ALIGNMENT;
-    return (buffer->bytes + alignment - 1) / alignment * alignment;
-}
-
 static int64_t take(Heap *heap, int64_t bytes) {
     Hole *holes = (Hole *)heap->holes->data, *best = NULL;
     for (unsigned i = 0; i < heap->holes->len; i++)
@@ -72,8 +67,9 @@ void plan_place_temporaries(Plan *plan) {
     for (unsigned born = 0, dead = 0; born < births->len; born++) {
         Buffer *buffer = births->pdata[born];
         for (const Buffer *old; (old = deaths->pdata[dead])->last < buffer->first; dead++)
-            give_back(&heap, (Hole){old->offset, hlo_size_add(old->offset, padded_bytes(old))});
-        buffer->offset = take(&heap, padded_bytes(buffer));
+            give_back(&heap,
+                      (Hole){old->offset, hlo_size_add(old->offset, aligned_bytes(old->bytes))});
+        buffer->offset = take(&heap, aligned_bytes(buffer->bytes));
     }
     plan->temporary_bytes = heap.end;
 }

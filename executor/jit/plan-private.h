@@ -4,6 +4,8 @@
 #include "executor/jit/loops/loops-private.h"
 #include "executor/kernels/kernel.h"
 
+#include <time.h>
+
 typedef struct Thunk Thunk;
 
 typedef enum {
@@ -18,8 +20,10 @@ typedef struct Buffer Buffer;
 struct Buffer {
     BufferKind kind;
     int64_t bytes;
-    int64_t offset; // of a temporary
-    void *address;  // any but a constant's is set before a run
+    int64_t offset;      // of a temporary
+    int argument;        // the number of one
+    int64_t piece_bytes; // where it holds just one piece of its array for each thread; else 0
+    void *address;       // any but a constant's is set before a run
     Buffer *merged_into;
     int first, last;      // the times of the thunks that touch it; -1 for none
     const Thunk *creator; // the thunk that first writes it, or NULL
@@ -63,6 +67,16 @@ typedef enum {
     THUNK_BRANCH, // runs the sequence that its input picks
 } ThunkKind;
 
+// Generated kernels that run together, piece by piece.
+typedef struct {
+    Thunk **at;
+    int count;
+    int64_t pieces;
+    void **arrays; // `most_arrays` for each thread
+    int most_arrays;
+    double *seconds; // by kernel, on the first thread
+} Band;
+
 // What generated control flow watches, to end a run that is too long.
 typedef struct {
     int64_t steps_left;
@@ -81,6 +95,7 @@ struct Thunk {
 
     LoopKernel *generated;
     void **arrays; // its addresses, once bound
+    Band *band;    // that it is in, or NULL
 
     HloKernel library;
     HloLiteral **operands, *result; // over the buffers, once bound; NULL for dynamic shapes
@@ -124,6 +139,28 @@ static inline void *value_address(const Value *array) {
     return value_buffer(array)->address;
 }
 
+// A generated kernel's arrays are its inputs and then its results.
+static inline const Value *thunk_array(const Thunk *thunk, int number) {
+    if (number < thunk->inputs.count)
+        return thunk->inputs.at[number];
+    return thunk->output->storage ? thunk->output
+                                  : thunk->output->members.at[number - thunk->inputs.count];
+}
+
+static inline int64_t aligned_bytes(int64_t bytes) {
+    return (bytes + HLO_LITERAL_ALIGNMENT - 1) / HLO_LITERAL_ALIGNMENT * HLO_LITERAL_ALIGNMENT;
+}
+
+static inline int64_t worker_bytes(const Buffer *buffer) {
+    return aligned_bytes(buffer->piece_bytes);
+}
+
+static inline double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 // Where in its buffer a dynamic array keeps its real sizes.
 static inline int64_t sizes_offset(const HloShape *array) {
     return (array->bytes + 7) / 8 * 8;
@@ -138,6 +175,7 @@ void plan_free(Plan *plan);
 // Appends the arrays and tokens of `value`, depth first.
 void value_flatten(HloArena *arena, Value *value, ValueList *leaves);
 
+void plan_find_bands(Plan *plan, int threads);
 // Gives each temporary buffer its offset, sharing memory between those whose times do not overlap.
 void plan_place_temporaries(Plan *plan);
 
@@ -150,9 +188,12 @@ void thunk_unbind(Thunk *thunk);
 void value_store(const Value *value, const HloLiteral *literal);
 // A literal over the value's buffers.
 HloLiteral *value_borrow(const Value *value);
-// Runs a generated kernel, on several threads where it is large.
-void kernel_launch(const LoopKernel *kernel, HloRuntime *runtime, void *const *arrays);
 // With `profile`, each thunk adds up its calls and time.
 bool plan_execute(Plan *plan, HloRuntime *runtime, void *temporaries, bool profile, GError **error);
+
+// ---- launch.c
+
+void kernel_launch(const LoopKernel *kernel, HloRuntime *runtime, void *const *arrays);
+void band_launch(Band *band, HloRuntime *runtime, bool profile);
 
 #pragma GCC visibility pop

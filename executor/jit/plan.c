@@ -3,6 +3,7 @@
 
 #include "executor/passes/fusible-private.h"
 #include "executor/passes/passes-private.h"
+#include "executor/threads.h"
 
 enum { MOST_NATIVE_THUNKS = 256 };
 
@@ -173,7 +174,8 @@ static Value *plan_argument(Planner *p, const Scope *scope, const HloInstruction
         bool is_array = hlo_shape_is_array(leaf->shape);
         leaf->storage->writable = false;
         buffer_new(p, scope, is_array && !leaf->shape->dynamic ? BUFFER_ARGUMENT : BUFFER_TEMPORARY,
-                   leaf, parameter->name);
+                   leaf, parameter->name)
+            ->argument = p->plan->arguments.count;
         if (is_array)
             HLO_APPEND(p->plan->arena, p->plan->arguments, leaf);
     }
@@ -182,14 +184,19 @@ static Value *plan_argument(Planner *p, const Scope *scope, const HloInstruction
 }
 
 // The caller gets a static array where it was made, and a dynamic one as a copy of its real size.
+// An argument that is passed through is handed back itself.
 static Value *plan_result(Planner *p, const Value *computed, const char *name) {
     static const Scope outside = {.id = -1};
     Value *result = value_enter(p, computed, true);
     ValueList leaves = {0};
     value_flatten(p->plan->arena, result, &leaves);
-    HLO_EACH (leaf, leaves)
-        buffer_new(p, &outside, leaf->shape->dynamic ? BUFFER_TEMPORARY : BUFFER_RESULT, leaf,
-                   name);
+    HLO_EACH (leaf, leaves) {
+        const Buffer *buffer = value_buffer(leaf);
+        if (buffer->kind != BUFFER_ARGUMENT ||
+            !hlo_shape_equal(leaf->shape, p->plan->arguments.at[buffer->argument]->shape))
+            buffer_new(p, &outside, leaf->shape->dynamic ? BUFFER_TEMPORARY : BUFFER_RESULT, leaf,
+                       name);
+    }
     return result;
 }
 
@@ -243,6 +250,7 @@ Plan *plan_new(const HloModule *module, HloRuntime *runtime, int lanes, GError *
         plan_free(plan);
         return NULL;
     }
+    plan_find_bands(plan, hlo_thread_count(runtime));
     plan_place_temporaries(plan);
     choose_native(plan);
     return plan;

@@ -2,10 +2,6 @@
 // write any order of dimensions without a copy.
 #include "executor/passes/passes-private.h"
 
-static const HloAttrKey batch_keys[] = {HLO_ATTR_LHS_BATCH_DIMS, HLO_ATTR_RHS_BATCH_DIMS};
-static const HloAttrKey contracting_keys[] = {HLO_ATTR_LHS_CONTRACTING_DIMS,
-                                              HLO_ATTR_RHS_CONTRACTING_DIMS};
-
 static HloInts permutation_of(const HloInstruction *transpose) {
     return hlo_attr_ints(transpose, HLO_ATTR_DIMENSIONS);
 }

@@ -23,7 +23,5 @@ bool is_generated_fusion(const HloInstruction *instruction);
 HloOpcode reorderable_operation(const HloInstruction *reduction);
 // The scalar that changes nothing under such an operation.
 HloLiteral *reducer_identity(HloOpcode opcode, HloType type);
-// Whether a reduce runs along the dimension whose elements are neighbours in memory.
-bool reduces_minor_dim(const HloInstruction *reduce);
 
 #pragma GCC visibility pop

@@ -126,21 +126,13 @@ static int minor_dim(const HloShape *shape) {
     return dim;
 }
 
-bool reduces_minor_dim(const HloInstruction *reduce) {
-    return hlo_ints_find(hlo_attr_ints(reduce, HLO_ATTR_DIMENSIONS),
-                         minor_dim(hlo_operand(reduce, 0)->shape)) >= 0;
-}
-
 static FusionRole reduce_role(const HloInstruction *reduce) {
     const HloShape *input = hlo_operand(reduce, 0)->shape;
     if (!applies_generated_function(reduce))
         return ROLE_LIBRARY;
-    if (reduce->shape->type != HLO_TUPLE &&
-        input->elements / reduce->shape->elements <= MOST_UNROLLED_REDUCTION)
-        return ROLE_ELEMENT;
-    bool would_stride =
-        reorderable_operation(reduce) == HLO_OP_UNKNOWN && reduces_minor_dim(reduce);
-    return would_stride && input->elements > SMALL_ARRAY ? ROLE_LIBRARY : ROLE_ROOT;
+    bool is_short = reduce->shape->type != HLO_TUPLE &&
+                    input->elements / reduce->shape->elements <= MOST_UNROLLED_REDUCTION;
+    return is_short ? ROLE_ELEMENT : ROLE_ROOT;
 }
 
 // Index arithmetic in generated code is not checked, so distances stay far from overflow.
@@ -165,7 +157,7 @@ static bool has_small_window(const HloInstruction *reduce_window) {
             return false;
         size = hlo_size_multiply(size, dim.size);
     }
-    bool strides_in_memory = window.count > 0 && window.at[minor_dim(input)].stride > 1;
+    bool strides_in_memory = window.count > 0 && window.at[minor_dim(input)].stride > 4;
     return size <= MOST_UNROLLED_WINDOW && (!strides_in_memory || input->elements <= SMALL_ARRAY);
 }
 

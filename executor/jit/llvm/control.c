@@ -29,13 +29,8 @@ static LLVMValueRef load_selector(Emitter *e, const Control *control, const Thun
 
 static void emit_generated(Emitter *e, const Control *control, const Thunk *thunk) {
     g_autofree LLVMValueRef *arrays = g_new(LLVMValueRef, thunk->generated->array_count);
-    LLVMValueRef *next = arrays;
-    HLO_EACH (input, thunk->inputs)
-        *next++ = address_of(e, control, input);
-    HLO_EACH (member, thunk->output->members)
-        *next++ = address_of(e, control, member);
-    if (thunk->output->storage)
-        *next = address_of(e, control, thunk->output);
+    for (int i = 0; i < thunk->generated->array_count; i++)
+        arrays[i] = address_of(e, control, thunk_array(thunk, i));
     emit_kernel_body(e, thunk->generated, arrays, NULL, NULL);
 }
 

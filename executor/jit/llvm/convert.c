@@ -42,10 +42,11 @@ LLVMValueRef widen(Emitter *e, HloType type, LLVMValueRef value) {
 static LLVMValueRef round_to_bf16(Emitter *e, LLVMValueRef wide, bool any_nan) {
     LLVMBuilderRef b = e->builder;
     LLVMValueRef bits = reinterpret(e, wide, int_type(e, 32));
-    LLVMValueRef odd = LLVMBuildAnd(b, LLVMBuildLShr(b, bits, int_like(e, bits, 16), ""),
-                                    int_like(e, bits, 1), "");
+    LLVMValueRef is_odd =
+        LLVMBuildIsNotNull(b, LLVMBuildAnd(b, bits, int_like(e, bits, 0x10000), ""), "");
     LLVMValueRef rounded =
-        LLVMBuildAdd(b, LLVMBuildAdd(b, bits, int_like(e, bits, 0x7fff), ""), odd, "");
+        LLVMBuildSelect(b, is_odd, LLVMBuildAdd(b, bits, int_like(e, bits, 0x8000), ""),
+                        LLVMBuildAdd(b, bits, int_like(e, bits, 0x7fff), ""), "");
     if (any_nan) {
         LLVMValueRef quiet = LLVMBuildOr(b, bits, int_like(e, bits, 0x400000), "");
         rounded =

@@ -27,6 +27,14 @@ typedef struct {
     LLVMValueRef *accumulators;
 } NestState;
 
+static inline int node_width(const NestState *state, const Node *node) {
+    return node->varies & VARIES_LANE ? state->nest->width : 1;
+}
+
+static inline LLVMValueRef operand(const NestState *state, const Node *node, int place) {
+    return state->values[node->operands.at[place]->id];
+}
+
 #pragma GCC visibility push(hidden)
 
 // ---- types.c. A width of 1 is a scalar.
@@ -47,6 +55,9 @@ LLVMValueRef real_like(Emitter *e, LLVMValueRef like, double value);
 // Lanes `first`, `first` + 1, ... of `a` then `b`. Past `count` of them, `first` again.
 LLVMValueRef take_lanes(Emitter *e, LLVMValueRef a, LLVMValueRef b, int first, int count,
                         int width);
+// The listed lanes of `a`, and then its first.
+LLVMValueRef pick_lanes(Emitter *e, LLVMValueRef a, HloInts picks, int width);
+LLVMValueRef lane_numbers(LLVMTypeRef integer, int width);
 // The intrinsic, overloaded on `types`, or on the first argument's type where there are none.
 LLVMValueRef call_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count,
                             LLVMValueRef *arguments, int count);
@@ -73,8 +84,10 @@ LLVMValueRef emit_compare(Emitter *e, int direction, HloType type, LLVMValueRef 
 // A transcendental function of f32 or f64. `b` is NULL for a function of one argument.
 LLVMValueRef emit_maths(Emitter *e, HloOpcode opcode, LLVMValueRef a, LLVMValueRef b);
 
-// ---- node.c, nest.c and control.c
+// ---- memory.c, node.c, nest.c and control.c
 
+LLVMValueRef emit_load(Emitter *e, const NestState *state, const Node *load);
+LLVMValueRef emit_store(Emitter *e, const NestState *state, const Node *store);
 LLVMValueRef emit_node(Emitter *e, NestState *state, const Node *node);
 // `part` and `part_count` are NULL where one call does it all.
 void emit_kernel_body(Emitter *e, const LoopKernel *kernel, const LLVMValueRef *arrays,

@@ -166,8 +166,7 @@ void emit_kernel_function(Emitter *e, const LoopKernel *kernel, const char *name
                           (LLVMValueRef[]){int64_constant(e, i)}, 1, "");
         arrays[i] = LLVMBuildLoad2(e->builder, pointer_type(e), place, "array");
     }
-    bool is_shared = kernel->most_parts > 1;
-    emit_kernel_body(e, kernel, arrays, is_shared ? LLVMGetParam(e->function, 1) : NULL,
+    emit_kernel_body(e, kernel, arrays, kernel->runs_in_parts ? LLVMGetParam(e->function, 1) : NULL,
                      LLVMGetParam(e->function, 2));
     LLVMBuildRetVoid(e->builder);
 }

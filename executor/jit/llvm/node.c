@@ -1,24 +1,8 @@
 // The IR for one node. A scalar index is an i64; a vector of them is i32 where that is enough.
 #include "executor/jit/llvm/emitter-private.h"
 
-static int node_width(const NestState *state, const Node *node) {
-    return node->varies & VARIES_LANE ? state->nest->width : 1;
-}
-
-static LLVMValueRef operand(const NestState *state, const Node *node, int place) {
-    return state->values[node->operands.at[place]->id];
-}
-
 static LLVMTypeRef index_type(Emitter *e, const NestState *state, int width) {
     return with_width(int_type(e, width == 1 || state->nest->has_wide_indices ? 64 : 32), width);
-}
-
-static LLVMValueRef lane_numbers(Emitter *e, const NestState *state) {
-    int width = state->nest->width;
-    g_autofree LLVMValueRef *numbers = g_new(LLVMValueRef, width);
-    for (int i = 0; i < width; i++)
-        numbers[i] = LLVMConstInt(LLVMGetElementType(index_type(e, state, width)), i, false);
-    return LLVMConstVector(numbers, width);
 }
 
 static LLVMValueRef emit_variable(Emitter *e, const NestState *state, const Node *node) {
@@ -26,7 +10,9 @@ static LLVMValueRef emit_variable(Emitter *e, const NestState *state, const Node
     case VARIES_ROW: return state->row;
     case VARIES_COLUMN: return state->column;
     case VARIES_STEP: return state->step;
-    default: return lane_numbers(e, state);
+    default:
+        return lane_numbers(LLVMGetElementType(index_type(e, state, state->nest->width)),
+                            state->nest->width);
     }
 }
 
@@ -68,61 +54,6 @@ static LLVMValueRef emit_clamp(Emitter *e, const NestState *state, const Node *n
 static LLVMValueRef emit_constant(Emitter *e, const Node *node) {
     LLVMValueRef bits = LLVMConstInt(int_type(e, hlo_types[node->type].bits), node->value, false);
     return from_memory(e, node->type, LLVMConstBitCast(bits, memory_type(e, node->type)));
-}
-
-static LLVMValueRef address_of(Emitter *e, const NestState *state, const Node *access,
-                               LLVMValueRef offset) {
-    return LLVMBuildGEP2(e->builder, memory_type(e, access->type), state->arrays[access->value],
-                         &offset, 1, "");
-}
-
-// NULL where a plain load or store will do.
-static LLVMValueRef mask_of(Emitter *e, const NestState *state, const Node *access, int place) {
-    int width = state->nest->width;
-    if (access->access != ACCESS_SCALAR && place < access->operands.count)
-        return splat(e, operand(state, access, place), width);
-    return access->access == ACCESS_SCATTERED ? LLVMConstAllOnes(with_width(int_type(e, 1), width))
-                                              : NULL;
-}
-
-static LLVMValueRef emit_load(Emitter *e, const NestState *state, const Node *load) {
-    LLVMValueRef offset = operand(state, load, 0), mask = mask_of(e, state, load, 1);
-    if (load->access == ACCESS_SCALAR && load->operands.count > 1)
-        offset = INTRINSIC(e, "umin", offset,
-                           int64_constant(e, state->kernel->array_elements[load->value] - 1));
-    LLVMValueRef address = address_of(e, state, load, offset), stored;
-    LLVMTypeRef type = with_width(memory_type(e, load->type), node_width(state, load));
-    int alignment = hlo_type_bytes(load->type);
-    if (mask) {
-        stored = call_intrinsic(
-            e, load->access == ACCESS_SCATTERED ? "llvm.masked.gather" : "llvm.masked.load",
-            (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2,
-            (LLVMValueRef[]){address, LLVMConstInt(int_type(e, 32), alignment, false), mask,
-                             LLVMConstNull(type)},
-            4);
-    } else {
-        stored = LLVMBuildLoad2(e->builder, type, address, "");
-        LLVMSetAlignment(stored, alignment);
-    }
-    return from_memory(e, load->type, stored);
-}
-
-static LLVMValueRef emit_store(Emitter *e, const NestState *state, const Node *store) {
-    LLVMValueRef stored =
-        splat(e, to_memory(e, store->type, operand(state, store, 1)), node_width(state, store));
-    LLVMValueRef address = address_of(e, state, store, operand(state, store, 0)),
-                 mask = mask_of(e, state, store, 2);
-    int alignment = hlo_type_bytes(store->type);
-    if (mask)
-        return call_intrinsic(
-            e, store->access == ACCESS_SCATTERED ? "llvm.masked.scatter" : "llvm.masked.store",
-            (LLVMTypeRef[]){LLVMTypeOf(stored), LLVMTypeOf(address)}, 2,
-            (LLVMValueRef[]){stored, address, LLVMConstInt(int_type(e, 32), alignment, false),
-                             mask},
-            4);
-    LLVMValueRef instruction = LLVMBuildStore(e->builder, stored, address);
-    LLVMSetAlignment(instruction, alignment);
-    return instruction;
 }
 
 static LLVMValueRef emit_element_operation(Emitter *e, const NestState *state, const Node *node) {

@@ -74,6 +74,21 @@ LLVMValueRef take_lanes(Emitter *e, LLVMValueRef a, LLVMValueRef b, int first, i
                                   LLVMConstVector(lanes, width), "");
 }
 
+LLVMValueRef pick_lanes(Emitter *e, LLVMValueRef a, HloInts picks, int width) {
+    g_autofree LLVMValueRef *lanes = g_new(LLVMValueRef, width);
+    for (int i = 0; i < width; i++)
+        lanes[i] = LLVMConstInt(int_type(e, 32), i < picks.count ? picks.at[i] : 0, false);
+    return LLVMBuildShuffleVector(e->builder, a, LLVMGetPoison(LLVMTypeOf(a)),
+                                  LLVMConstVector(lanes, width), "");
+}
+
+LLVMValueRef lane_numbers(LLVMTypeRef integer, int width) {
+    g_autofree LLVMValueRef *numbers = g_new(LLVMValueRef, width);
+    for (int i = 0; i < width; i++)
+        numbers[i] = LLVMConstInt(integer, i, false);
+    return LLVMConstVector(numbers, width);
+}
+
 LLVMValueRef call_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count,
                             LLVMValueRef *arguments, int count) {
     LLVMTypeRef first = LLVMTypeOf(arguments[0]);

@@ -18,8 +18,31 @@ static int same_question(const void *a, const void *b) {
     return memcmp(a, b, sizeof(Question)) == 0;
 }
 
+static const Node *f32_constant(Lowering *l, double value) {
+    g_autoptr(HloLiteral) literal = hlo_literal_new_double(HLO_F32, value);
+    return node_constant(l, literal);
+}
+
+// An f32 reciprocal has so many more bits than a bf16 that the product rounds as the quotient does.
+// Both sides are scaled where the reciprocal would overflow.
+static const Node *divide_by_shared_bf16(Lowering *l, const Node *dividend, const Node *divisor) {
+    divisor = node_convert(l, divisor, HLO_F32);
+    const Node *bounds[] = {node_operation(l, HLO_OP_ABS, HLO_F32, &divisor, 1),
+                            f32_constant(l, 0x1p-64)};
+    const Node *is_tiny = node_intern(l, &(Node){NODE_OPERATION, HLO_PRED, HLO_OP_COMPARE,
+                                                 .value = HLO_LT, .operands = {bounds, 2}});
+    const Node *scale = node_select(l, is_tiny, f32_constant(l, 0x1p64), f32_constant(l, 1));
+    const Node *reciprocal = node_binary(l, HLO_OP_DIVIDE, f32_constant(l, 1),
+                                         node_binary(l, HLO_OP_MULTIPLY, divisor, scale));
+    const Node *scaled = node_binary(l, HLO_OP_MULTIPLY, node_convert(l, dividend, HLO_F32), scale);
+    return node_operation(l, HLO_OP_MULTIPLY, HLO_BF16, (const Node *[]){scaled, reciprocal}, 2);
+}
+
 static const Node *lower_operation(Lowering *l, const HloInstruction *instruction,
                                    const Node *const *operands) {
+    if (instruction->opcode == HLO_OP_DIVIDE && instruction->shape->type == HLO_BF16 &&
+        operands[0]->varies & ~operands[1]->varies & VARIES_LANE)
+        return divide_by_shared_bf16(l, operands[0], operands[1]);
     Node draft = {NODE_OPERATION, instruction->shape->type, instruction->opcode,
                   .operands = {operands, instruction->operands.count}};
     if (instruction->opcode == HLO_OP_COMPARE) {
@@ -87,7 +110,7 @@ static const Node *lower_new_element(Lowering *l, const HloInstruction *instruct
                                      const Position *position) {
     switch (instruction->opcode) {
     case HLO_OP_PARAMETER:
-        return node_load(l, instruction->parameter_number, instruction->shape->type, position);
+        return node_load(l, instruction->parameter_number, instruction->shape, position);
     case HLO_OP_CONSTANT: return node_constant(l, instruction->literal);
     case HLO_OP_IOTA: {
         const Node *index = position->index[hlo_attr_int(instruction, HLO_ATTR_IOTA_DIMENSION)];

@@ -122,7 +122,7 @@ const Node *index_scale_add(Lowering *l, const Node *a, int64_t scale, const Nod
     return finish_sum(l, &sum);
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
+int64_t common_divisor(int64_t a, int64_t b) {
     while (b != 0) {
         int64_t rest = a % b;
         a = b;
@@ -205,17 +205,11 @@ const Node *index_within(Lowering *l, const Node *index, int64_t size) {
     return node_intern(l, &(Node){NODE_WITHIN, HLO_PRED, .value = size, .operands = {&index, 1}});
 }
 
-Access index_access(Lowering *l, const Node **offset) {
-    if (!((*offset)->varies & VARIES_LANE))
-        return ACCESS_SCALAR;
-    Sum first_lane = {0};
-    add_index(l, &first_lane, *offset, 1);
-    add_term(l, &first_lane, l->lane, -1);
-    const Node *first = finish_sum(l, &first_lane);
-    if (first->varies & VARIES_LANE)
-        return ACCESS_SCATTERED;
-    *offset = first;
-    return ACCESS_CONTIGUOUS;
+const Node *index_without(Lowering *l, const Node *index, const Node *term) {
+    Sum sum = {0};
+    add_index(l, &sum, index, 1);
+    add_term(l, &sum, term, multiply_add(scale_of(&sum, term), -1, 0));
+    return finish_sum(l, &sum);
 }
 
 void position_spread(Lowering *l, Position *position, const HloShape *shape, HloInts dims,

@@ -39,10 +39,14 @@ typedef enum {
 typedef enum {
     ACCESS_SCALAR,
     ACCESS_CONTIGUOUS, // the offset is that of the first lane
+    ACCESS_SHUFFLED,   // the offset is the lowest lane's, and `picks` has each one's distance
     ACCESS_SCATTERED,  // each lane has its own
 } Access;
 
 enum { COMPARE_TOTAL_ORDER = 8 }; // added to a direction
+
+// A shuffled load may read this far past its last lane, though never past its array.
+enum { MOST_BYTES_READ_AHEAD = 1024 };
 
 // Equal nodes of a nest are one object, and each comes after its operands.
 typedef struct Node Node;
@@ -59,6 +63,8 @@ struct Node {
     const int64_t *scales;
     unsigned varies;
     int64_t low, high; // of an index
+    HloInts picks;
+    int64_t pieces; // of a load or store, as in LoopKernel
     int id;
 };
 
@@ -87,6 +93,7 @@ typedef struct {
     } accumulators;
     int id_count;
     bool has_wide_indices; // some may not fit in 32 bits
+    bool works_in_pairs;   // a vector holds its even columns and then its odd ones
     double cycles;         // a rough estimate
 } Nest;
 
@@ -101,14 +108,26 @@ typedef struct {
     } nests;
     int64_t *array_elements; // by operand
     int array_count;
+    // By array: cut in this many equal pieces, or in any number that divides it, each part of the
+    // kernel touches just the piece of its own number.
+    int64_t *pieces;
     int updated;          // the operand whose elements the result must start with, or -1
     bool *may_overwrite;  // by operand: the first result may be in its memory
     int most_parts;       // into which it is worth splitting among threads
+    bool runs_in_parts;   // or else its function ignores `part` and `part_count`
     KernelFunc *function; // once compiled
 } LoopKernel;
 
 static inline bool node_is_index(const Node *node) {
     return node->kind <= NODE_CLAMP;
+}
+
+// How many elements a shuffled load reaches over.
+static inline int64_t shuffle_span(const Node *load) {
+    int64_t highest = 0;
+    HLO_EACH (distance, load->picks)
+        highest = MAX(highest, distance);
+    return highest + 1;
 }
 
 static inline int64_t nest_vector_count(const Nest *nest) {
@@ -121,6 +140,9 @@ static inline bool nest_splits_rows(const Nest *nest) {
 }
 
 #pragma GCC visibility push(hidden)
+
+// With 0, the other number.
+int64_t common_divisor(int64_t a, int64_t b);
 
 // `fusion` passes is_generated_fusion. `lanes` is how many f32 the machine's vectors hold.
 LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lanes);

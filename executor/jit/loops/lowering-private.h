@@ -38,9 +38,6 @@ const Node *node_convert(Lowering *l, const Node *element, HloType type);
 // For these two a NULL guard is true.
 const Node *node_both(Lowering *l, const Node *a, const Node *b);
 const Node *node_select(Lowering *l, const Node *guard, const Node *chosen, const Node *otherwise);
-const Node *node_load(Lowering *l, int array, HloType type, const Position *position);
-const Node *node_store(Lowering *l, int array, const Node *offset, const Node *element,
-                       const Node *guard);
 
 // ---- index.c
 
@@ -53,14 +50,24 @@ const Node *index_remainder(Lowering *l, const Node *index, int64_t divisor);
 const Node *index_clamp(Lowering *l, const Node *element, int64_t highest);
 // A guard that 0 <= index < size, or NULL where that always holds.
 const Node *index_within(Lowering *l, const Node *index, int64_t size);
-// How lanes at `*offset` lie in memory. For contiguous ones it becomes the first lane's offset.
-Access index_access(Lowering *l, const Node **offset);
+// A sum without one of its terms.
+const Node *index_without(Lowering *l, const Node *index, const Node *term);
 
 // Sets the listed dimensions of `position` from a row-major count over just those.
 void position_spread(Lowering *l, Position *position, const HloShape *shape, HloInts dims,
                      const Node *count);
 // Sets the offset, once every dimension has its index.
 void position_finish(Lowering *l, Position *position, const HloShape *shape);
+
+// ---- access.c. `shape` is the array's.
+
+const Node *node_load(Lowering *l, int array, const HloShape *shape, const Position *position);
+const Node *node_store(Lowering *l, int array, const HloShape *shape, const Node *offset,
+                       const Node *element, const Node *guard);
+
+// ---- cost.c
+
+double nest_estimate_cycles(const Nest *nest, int lanes);
 
 // ---- element.c
 

@@ -5,7 +5,8 @@
 #include "executor/passes/fusible-private.h"
 
 enum {
-    MOST_EXACT_LANES = 4,    // so few columns get a vector of just their size, and no mask
+    MOST_EXACT_LANES = 4, // so few columns get a vector of just their size, and no mask
+    LONGEST_PERIOD = 7,
     MOST_SHORT_BODY = 12,    // instructions in a reduction that is worth four accumulators
     CYCLES_IN_A_PART = 6000, // below this, another thread would arrive too late to help
 };
@@ -23,6 +24,7 @@ typedef struct {
     int64_t piece_start;
     Fold fold;
     int lanes;
+    int period; // of which a vector is to hold a whole number, or 0
 } Job;
 
 static HloInts as_ints(const Dims *dims) {
@@ -47,12 +49,16 @@ static bool can_be_column(const Job *job, int dim) {
 }
 
 static int choose_width(const Job *job, int64_t columns) {
+    if (job->period > 1)
+        return job->period * job->lanes / (hlo_type_bytes(job->space->type) == 8 ? 2 : 1);
     bool is_short = job->root->parent->instructions.count <= MOST_SHORT_BODY;
     // Each addition waits for the last one in its lane, so a reduction runs several vectors
     // abreast.
     for (int abreast = is_short ? 4 : 2; job->fold != FOLD_NONE && abreast > 1; abreast /= 2)
         if (columns % (abreast * job->lanes) == 0 || columns >= 8 * abreast * job->lanes)
             return abreast * job->lanes;
+    if (job->space->type == HLO_BF16 && columns % (2 * job->lanes) == 0)
+        return 2 * job->lanes;
     if (columns <= MOST_EXACT_LANES && job->fold != FOLD_COLUMNS)
         return (int)columns;
     int width = 1;
@@ -118,16 +124,20 @@ static void store_elements(Lowering *l, const Job *job, const Position *at) {
         }
     }
     position_finish(l, &to, root->shape);
-    node_store(l, first_result(job), to.offset, lower_element(l, source, at), l->tail);
+    node_store(l, first_result(job), root->shape, to.offset, lower_element(l, source, at), l->tail);
+}
+
+static const HloShape *first_result_shape(const Job *job) {
+    const HloShape *result = job->root->shape;
+    return result->type == HLO_TUPLE ? result->members.at[0] : result;
 }
 
 static const Node *result_offset(Lowering *l, const Job *job, const Position *at) {
-    const HloShape *result = job->root->shape;
     Position to = {0};
     for (int d = 0, next = 0; d < job->space->rank; d++)
         if (!is_reduced(job, d))
             to.index[next++] = at->index[d];
-    position_finish(l, &to, result->type == HLO_TUPLE ? result->members.at[0] : result);
+    position_finish(l, &to, first_result_shape(job));
     return to.offset;
 }
 
@@ -154,7 +164,7 @@ static void reduce_along_columns(Lowering *l, const Job *job, const Position *at
     const Node *initial = node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), type);
     const Node *total =
         node_binary(l, opcode, initial, accumulator_node(l, NODE_TOTAL, 0, type, opcode));
-    node_store(l, first_result(job), result_offset(l, job, at),
+    node_store(l, first_result(job), reduce->shape, result_offset(l, job, at),
                node_convert(l, total, reduce->shape->type), NULL);
 }
 
@@ -182,7 +192,8 @@ static void reduce_along_steps(Lowering *l, const Job *job, const Position *at) 
         const Node *total =
             node_convert(l, accumulator_node(l, NODE_TOTAL, i, type, HLO_OP_UNKNOWN),
                          arguments[count + i]->type);
-        node_store(l, first_result(job) + i, result_offset(l, job, at), total, l->tail);
+        node_store(l, first_result(job) + i, first_result_shape(job), result_offset(l, job, at),
+                   total, l->tail);
     }
 }
 
@@ -208,52 +219,17 @@ static void keep_needed_nodes(Lowering *l) {
     }
 }
 
-static bool operation_is_slow(HloOpcode opcode) {
-    switch (opcode) {
-    case HLO_OP_ATAN2:
-    case HLO_OP_COSINE:
-    case HLO_OP_ERF:
-    case HLO_OP_EXPONENTIAL:
-    case HLO_OP_EXPONENTIAL_MINUS_ONE:
-    case HLO_OP_LOG:
-    case HLO_OP_LOG_PLUS_ONE:
-    case HLO_OP_LOGISTIC:
-    case HLO_OP_POWER:
-    case HLO_OP_SINE:
-    case HLO_OP_TANH: return true;
-    default: return false;
-    }
-}
-
-static double node_cycles(const Node *node, int width, int lanes) {
-    double vectors = node->varies & VARIES_LANE ? MAX(1.0, (double)width / lanes) : 1;
-    switch (node->kind) {
-    case NODE_LOAD:
-    case NODE_STORE: return node->access == ACCESS_SCATTERED ? 2.0 * width : 2 * vectors;
-    case NODE_QUOTIENT:
-    case NODE_REMAINDER: return node->varies & VARIES_LANE ? 6 * vectors : 1.5;
-    case NODE_OPERATION: return (operation_is_slow(node->opcode) ? 12 : 1) * vectors;
-    case NODE_TOTAL: return 6;
-    default: return 0.3 * vectors;
-    }
-}
-
-static double estimate_cycles(const Nest *nest, int lanes) {
-    enum { CYCLES_TO_START_A_ROW = 3 };
-    double rows = (double)nest->rows, vectors = (double)nest_vector_count(nest),
-           steps = (double)nest->steps;
-    bool folds_columns = nest->fold == FOLD_COLUMNS;
-    double cycles = rows * CYCLES_TO_START_A_ROW * (folds_columns ? steps : 1);
-    unsigned inner = VARIES_RUNNING | (folds_columns ? VARIES_COLUMN : VARIES_STEP);
-    unsigned middle = folds_columns ? VARIES_STEP : VARIES_COLUMN | VARIES_FINISHED;
+// Nothing depends on which lane holds which column, and all that moves in vectors is bf16.
+static bool can_work_in_pairs(const Nest *nest, int lanes) {
     HLO_EACH (node, nest->nodes) {
-        double times = node->varies & inner          ? rows * vectors * steps
-                       : node->varies & middle       ? rows * (folds_columns ? steps : vectors)
-                       : node->varies & ~VARIES_LANE ? rows
-                                                     : 1;
-        cycles += times * node_cycles(node, nest->width, lanes);
+        bool is_access = node->kind == NODE_LOAD || node->kind == NODE_STORE;
+        if (node->varies & VARIES_LANE &&
+            (is_access ? node->type != HLO_BF16 || node->access != ACCESS_CONTIGUOUS ||
+                             node->operands.count > 1 + (node->kind == NODE_STORE)
+                       : node_is_index(node)))
+            return false;
     }
-    return cycles;
+    return nest->width % (2 * lanes) == 0;
 }
 
 static Nest build_nest(HloArena *arena, const Job *job, int first_column) {
@@ -267,7 +243,8 @@ static Nest build_nest(HloArena *arena, const Job *job, int first_column) {
     else
         reduce_along_steps(&l, job, &position);
     keep_needed_nodes(&l);
-    nest.cycles = estimate_cycles(&nest, job->lanes);
+    nest.cycles = nest_estimate_cycles(&nest, job->lanes);
+    nest.works_in_pairs = can_work_in_pairs(&nest, job->lanes);
     return nest;
 }
 
@@ -285,6 +262,17 @@ static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job, bool is_
             Nest nest = has_earlier_column ? build_nest(arena, &job, d) : best;
             best = nest.cycles < best.cycles ? nest : best;
             has_earlier_column = true;
+        }
+    }
+    // With whole points of three coordinates in a vector, say, each lane keeps to one coordinate.
+    int64_t last_size = job.space->rank > 1 ? job.space->dims[job.space->rank - 1] : 0;
+    job.fold = first;
+    if (last_size % 2 == 1 && last_size > 1 && last_size <= LONGEST_PERIOD &&
+        best.cycles > CYCLES_IN_A_PART && can_be_column(&job, job.space->rank - 1)) {
+        job.period = (int)last_size;
+        for (int d = 0; d < job.space->rank - 1; d++) {
+            Nest nest = build_nest(arena, &job, d);
+            best = nest.cycles < best.cycles ? nest : best;
         }
     }
     HLO_APPEND(arena, kernel->nests, best);
@@ -314,6 +302,7 @@ static LoopKernel *new_kernel(HloArena *arena, const HloComputation *computation
     kernel->computation = computation;
     kernel->array_count = computation->parameters.count + (int)result->leaves;
     kernel->array_elements = HLO_NEW(arena, int64_t, computation->parameters.count);
+    kernel->pieces = HLO_NEW(arena, int64_t, kernel->array_count);
     kernel->may_overwrite = HLO_NEW(arena, bool, computation->parameters.count);
     kernel->updated = computation->root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE
                           ? hlo_operand(computation->root, 0)->parameter_number
@@ -345,10 +334,15 @@ LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lane
     int64_t most_pieces = 1;
     HLO_EACH (nest, kernel->nests) {
         cycles += nest.cycles;
+        HLO_EACH (node, nest.nodes)
+            if (node->kind == NODE_LOAD || node->kind == NODE_STORE)
+                kernel->pieces[node->value] =
+                    common_divisor(kernel->pieces[node->value], node->pieces);
         most_pieces =
             MAX(most_pieces, nest_splits_rows(&nest) ? nest.rows : nest_vector_count(&nest));
     }
     kernel->most_parts =
         (int)CLAMP(MIN(cycles / CYCLES_IN_A_PART, (double)most_pieces), 1, UINT16_MAX);
+    kernel->runs_in_parts = kernel->most_parts > 1;
     return kernel;
 }

@@ -15,7 +15,8 @@ static int same_node(const void *first, const void *second) {
     const Node *a = first, *b = second;
     if (a->kind != b->kind || a->type != b->type || a->opcode != b->opcode ||
         a->access != b->access || a->value != b->value || a->varies != b->varies ||
-        a->operands.count != b->operands.count)
+        a->operands.count != b->operands.count || a->pieces != b->pieces ||
+        !hlo_ints_equal(a->picks, b->picks))
         return false;
     for (int i = 0; i < a->operands.count; i++)
         if (a->operands.at[i] != b->operands.at[i] || (a->scales && a->scales[i] != b->scales[i]))
@@ -82,26 +83,4 @@ const Node *node_select(Lowering *l, const Node *guard, const Node *chosen, cons
         return !guard || guard->value ? chosen : otherwise;
     return node_operation(l, HLO_OP_SELECT, chosen->type,
                           (const Node *[]){guard, chosen, otherwise}, 3);
-}
-
-const Node *node_load(Lowering *l, int array, HloType type, const Position *position) {
-    const Node *operands[] = {position->offset, position->guard};
-    Access access = index_access(l, &operands[0]);
-    // A scalar's offset is the first lane's, which is never past the tail. Under any other guard it
-    // is kept in bounds instead of masked, so the guard itself is not needed.
-    bool guarded = position->guard && (access != ACCESS_SCALAR || position->guard != l->tail);
-    if (guarded && access == ACCESS_SCALAR)
-        operands[1] = node_intern(l, &(Node){NODE_CONSTANT, HLO_PRED, .value = true});
-    return node_intern(l, &(Node){NODE_LOAD, type, .access = access, .value = array,
-                                  .operands = {operands, 1 + guarded},
-                                  .varies = access == ACCESS_SCALAR ? 0 : VARIES_LANE});
-}
-
-const Node *node_store(Lowering *l, int array, const Node *offset, const Node *element,
-                       const Node *guard) {
-    Access access = index_access(l, &offset);
-    return node_intern(
-        l, &(Node){NODE_STORE, element->type, .access = access, .value = array,
-                   .operands = {(const Node *[]){offset, element, guard}, guard ? 3 : 2},
-                   .varies = access == ACCESS_SCALAR ? 0 : VARIES_LANE});
 }

@@ -23,7 +23,8 @@ static HloInstruction *next_member(Generator *g, HloInstruction *member) {
 
 static HloComputation *any_body(Generator *outer, const HloShape *shape) {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
-    Generator inner = {outer->b, outer->rand, values, outer->depth + 1, outer->favourite},
+    Generator inner = {outer->b,         outer->rand,      values,
+                       outer->depth + 1, outer->favourite, outer->is_large},
               *g = &inner;
     hlo_builder_begin(g->b, "body");
     HloInstruction *state = hlo_build_parameter(g->b, shape, NULL), *members[MOST_MEMBERS];

@@ -2,7 +2,7 @@
 
 #include "libgraph/builder.h"
 
-enum { MOST_DIMS = 5, MOST_ELEMENTS = 40000 };
+enum { MOST_DIMS = 5 };
 
 typedef struct {
     int64_t at[MOST_DIMS];
@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *values; // the arrays of the computation that is being built
     int depth;         // of that computation in calls
     HloType favourite;
+    bool is_large; // with arrays that threads share
 } Generator;
 
 // NULL where the operation does not suit `x`.
@@ -25,6 +26,10 @@ typedef HloInstruction *Operation(Generator *g, HloInstruction *x);
 
 static inline HloInts ints(const Dims *dims) {
     return (HloInts){dims->at, dims->count};
+}
+
+static inline int64_t most_elements(const Generator *g) {
+    return g->is_large ? 1 << 18 : 20000;
 }
 
 // ---- values.c

@@ -16,7 +16,7 @@ void add_operations(Generator *g, int count) {
     while (count > 0 && !hlo_builder_error(g->b)) {
         Operation *operation = operations[below(g, G_N_ELEMENTS(operations))];
         HloInstruction *value = operation(g, any_value(g));
-        if (value && value->shape->elements <= MOST_ELEMENTS) {
+        if (value && value->shape->elements <= most_elements(g)) {
             g_ptr_array_add(g->values, value);
             count--;
         }
@@ -29,6 +29,7 @@ HloModule *test_random_program(uint32_t seed) {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     Generator generator = {b, rand, values, .favourite = HLO_F32}, *g = &generator;
     g->favourite = any_type(g);
+    g->is_large = one_in(g, 16);
     for (int count = 1 + below(g, 2); count > 0; count--) {
         Dims dims = any_dims(g);
         g_ptr_array_add(values, hlo_build_parameter(

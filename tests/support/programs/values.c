@@ -19,6 +19,8 @@ HloType any_type(Generator *g) {
 }
 
 int64_t any_size(Generator *g) {
+    if (g->is_large)
+        return ONE_OF(g, 2, 3, 3, 5, 16, 24, 64, 96, 256, 512);
     if (one_in(g, 200))
         return 0;
     return one_in(g, 4) ? ONE_OF(g, 15, 16, 17, 32, 33, 48, 64, 100, 128, 257) : 1 + below(g, 8);
@@ -30,7 +32,8 @@ Dims any_dims(Generator *g) {
         dims.count = ONE_OF(g, 0, 1, 1, 2, 2, 2, 3, 3, 4);
         for (int d = 0; d < dims.count; d++)
             dims.at[d] = any_size(g);
-    } while (hlo_size_product(ints(&dims)) > MOST_ELEMENTS);
+    } while (hlo_size_product(ints(&dims)) > most_elements(g) ||
+             (g->is_large && hlo_size_product(ints(&dims)) < most_elements(g) / 8));
     return dims;
 }
 

@@ -1,0 +1,113 @@
+// Loads and stores.
+#include "executor/jit/llvm/emitter-private.h"
+
+static LLVMValueRef address_of(Emitter *e, const NestState *state, const Node *access,
+                               LLVMValueRef offset) {
+    return LLVMBuildGEP2(e->builder, memory_type(e, access->type), state->arrays[access->value],
+                         &offset, 1, "");
+}
+
+// NULL where a plain load or store will do.
+static LLVMValueRef mask_of(Emitter *e, const NestState *state, const Node *access, int place) {
+    int width = state->nest->width;
+    if (access->access != ACCESS_SCALAR && place < access->operands.count)
+        return splat(e, operand(state, access, place), width);
+    return access->access == ACCESS_SCATTERED ? LLVMConstAllOnes(with_width(int_type(e, 1), width))
+                                              : NULL;
+}
+
+static LLVMValueRef read_memory(Emitter *e, const Node *load, LLVMValueRef address,
+                                LLVMValueRef mask, int width) {
+    LLVMTypeRef type = with_width(memory_type(e, load->type), width);
+    int alignment = hlo_type_bytes(load->type);
+    if (mask)
+        return call_intrinsic(
+            e, load->access == ACCESS_SCATTERED ? "llvm.masked.gather" : "llvm.masked.load",
+            (LLVMTypeRef[]){type, LLVMTypeOf(address)}, 2,
+            (LLVMValueRef[]){address, LLVMConstInt(int_type(e, 32), alignment, false), mask,
+                             LLVMConstNull(type)},
+            4);
+    LLVMValueRef stored = LLVMBuildLoad2(e->builder, type, address, "");
+    LLVMSetAlignment(stored, alignment);
+    return stored;
+}
+
+// Reads all that lies between the lanes, as far as the array goes, and picks them out.
+static LLVMValueRef emit_shuffled_load(Emitter *e, const NestState *state, const Node *load) {
+    const Node *start = load->operands.at[0];
+    int64_t elements = state->kernel->array_elements[load->value];
+    int span = MAX((int)shuffle_span(load), 2), width = 2;
+    while (width < span)
+        width *= 2;
+    LLVMValueRef offset = operand(state, load, 0), mask = NULL;
+    if (load->operands.count > 1 || span > elements) {
+        LLVMTypeRef index = int_type(e, elements > INT32_MAX / 2 || start->low < INT32_MIN / 2 ||
+                                                start->high > INT32_MAX / 2
+                                            ? 64
+                                            : 32);
+        LLVMValueRef first =
+            splat(e, LLVMBuildIntCast2(e->builder, offset, index, true, ""), width);
+        LLVMValueRef places = LLVMBuildAdd(e->builder, first, lane_numbers(index, width), "");
+        mask = LLVMBuildICmp(e->builder, LLVMIntULT, places, int_like(e, places, elements), "");
+    } else if (start->high + width > elements) {
+        LLVMValueRef places = lane_numbers(int_type(e, 32), width);
+        mask = LLVMBuildICmp(e->builder, LLVMIntULT, places, int_like(e, places, span), "");
+    }
+    LLVMValueRef stored = read_memory(e, load, address_of(e, state, load, offset), mask, width);
+    return pick_lanes(e, from_memory(e, load->type, stored), load->picks, state->nest->width);
+}
+
+// Two bf16 are one 32-bit word. A shift makes an f32 of the first and a mask one of the second,
+// which is half the work of widening them in order.
+static LLVMValueRef unpack_pairs(Emitter *e, LLVMValueRef stored) {
+    LLVMBuilderRef b = e->builder;
+    int width = width_of(stored);
+    LLVMValueRef words = LLVMBuildBitCast(b, stored, with_width(int_type(e, 32), width / 2), "");
+    LLVMValueRef both =
+        take_lanes(e, LLVMBuildShl(b, words, int_like(e, words, 16), ""),
+                   LLVMBuildAnd(b, words, int_like(e, words, -0x10000), ""), 0, width, width);
+    return LLVMBuildBitCast(b, both, with_width(register_type(e, HLO_BF16), width), "");
+}
+
+static LLVMValueRef pack_pairs(Emitter *e, LLVMValueRef value) {
+    LLVMBuilderRef b = e->builder;
+    int half = width_of(value) / 2;
+    LLVMValueRef bits = LLVMBuildBitCast(b, value, shaped_like(int_type(e, 32), value), "");
+    LLVMValueRef firsts = take_lanes(e, bits, NULL, 0, half, half);
+    return LLVMBuildOr(b, LLVMBuildLShr(b, firsts, int_like(e, firsts, 16), ""),
+                       take_lanes(e, bits, NULL, half, half, half), "");
+}
+
+LLVMValueRef emit_load(Emitter *e, const NestState *state, const Node *load) {
+    if (load->access == ACCESS_SHUFFLED)
+        return emit_shuffled_load(e, state, load);
+    LLVMValueRef offset = operand(state, load, 0);
+    if (load->access == ACCESS_SCALAR && load->operands.count > 1)
+        offset = INTRINSIC(e, "umin", offset,
+                           int64_constant(e, state->kernel->array_elements[load->value] - 1));
+    LLVMValueRef stored = read_memory(e, load, address_of(e, state, load, offset),
+                                      mask_of(e, state, load, 1), node_width(state, load));
+    return state->nest->works_in_pairs && load->access != ACCESS_SCALAR
+               ? unpack_pairs(e, stored)
+               : from_memory(e, load->type, stored);
+}
+
+LLVMValueRef emit_store(Emitter *e, const NestState *state, const Node *store) {
+    LLVMValueRef element = splat(e, operand(state, store, 1), node_width(state, store));
+    LLVMValueRef stored = state->nest->works_in_pairs && store->access != ACCESS_SCALAR
+                              ? pack_pairs(e, element)
+                              : to_memory(e, store->type, element);
+    LLVMValueRef address = address_of(e, state, store, operand(state, store, 0)),
+                 mask = mask_of(e, state, store, 2);
+    int alignment = hlo_type_bytes(store->type);
+    if (mask)
+        return call_intrinsic(
+            e, store->access == ACCESS_SCATTERED ? "llvm.masked.scatter" : "llvm.masked.store",
+            (LLVMTypeRef[]){LLVMTypeOf(stored), LLVMTypeOf(address)}, 2,
+            (LLVMValueRef[]){stored, address, LLVMConstInt(int_type(e, 32), alignment, false),
+                             mask},
+            4);
+    LLVMValueRef instruction = LLVMBuildStore(e->builder, stored, address);
+    LLVMSetAlignment(instruction, alignment);
+    return instruction;
+}

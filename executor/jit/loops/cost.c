@@ -1,0 +1,58 @@
+// A rough estimate of a nest's time, good enough to choose between forms of one kernel.
+#include "executor/jit/loops/lowering-private.h"
+
+static bool operation_is_slow(HloOpcode opcode) {
+    switch (opcode) {
+    case HLO_OP_ATAN2:
+    case HLO_OP_COSINE:
+    case HLO_OP_DIVIDE:
+    case HLO_OP_ERF:
+    case HLO_OP_EXPONENTIAL:
+    case HLO_OP_EXPONENTIAL_MINUS_ONE:
+    case HLO_OP_LOG:
+    case HLO_OP_LOG_PLUS_ONE:
+    case HLO_OP_LOGISTIC:
+    case HLO_OP_POWER:
+    case HLO_OP_RSQRT:
+    case HLO_OP_SINE:
+    case HLO_OP_SQRT:
+    case HLO_OP_TANH: return true;
+    default: return false;
+    }
+}
+
+static double node_cycles(const Node *node, int width, int lanes) {
+    if (node->type && hlo_type_bytes(node->type) == 8)
+        lanes /= 2;
+    double vectors = node->varies & VARIES_LANE ? MAX(1.0, (double)width / lanes) : 1;
+    switch (node->kind) {
+    case NODE_LOAD:
+    case NODE_STORE:
+        if (node->access == ACCESS_SHUFFLED)
+            return 2 * vectors + (double)shuffle_span(node) / lanes;
+        return node->access == ACCESS_SCATTERED ? 2.0 * width : 2 * vectors;
+    case NODE_QUOTIENT:
+    case NODE_REMAINDER: return node->varies & VARIES_LANE ? 6 * vectors : 1.5;
+    case NODE_OPERATION: return (operation_is_slow(node->opcode) ? 12 : 1) * vectors;
+    case NODE_TOTAL: return 6;
+    default: return 0.3 * vectors;
+    }
+}
+
+double nest_estimate_cycles(const Nest *nest, int lanes) {
+    enum { CYCLES_TO_START_A_ROW = 3 };
+    double rows = (double)nest->rows, vectors = (double)nest_vector_count(nest),
+           steps = (double)nest->steps;
+    bool folds_columns = nest->fold == FOLD_COLUMNS;
+    double cycles = rows * CYCLES_TO_START_A_ROW * (folds_columns ? steps : 1);
+    unsigned inner = VARIES_RUNNING | (folds_columns ? VARIES_COLUMN : VARIES_STEP);
+    unsigned middle = folds_columns ? VARIES_STEP : VARIES_COLUMN | VARIES_FINISHED;
+    HLO_EACH (node, nest->nodes) {
+        double times = node->varies & inner          ? rows * vectors * steps
+                       : node->varies & middle       ? rows * (folds_columns ? steps : vectors)
+                       : node->varies & ~VARIES_LANE ? rows
+                                                     : 1;
+        cycles += times * node_cycles(node, nest->width, lanes);
+    }
+    return cycles;
+}
