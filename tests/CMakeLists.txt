@@ -37,12 +37,15 @@ hlo_tests(tfgraph hlo_tfgraph hlo_executor hlo_tf_protos)
 hlo_tests(dumper hlo_dumper)
 
 hlo_tests(executor hlo_executor)
-# Again as on a processor without AVX-512.
-foreach(name contractions sorts)
-  add_test(NAME executor/${name}_portable COMMAND test_executor_${name})
-  set_tests_properties(executor/${name}_portable PROPERTIES
-    ENVIRONMENT "G_SLICE=always-malloc;GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F")
-endforeach()
+# hlo_test_without(NAME SUFFIX features) runs a test again, as on a processor that lacks those.
+function(hlo_test_without name suffix features)
+  add_test(NAME executor/${name}_${suffix} COMMAND test_executor_${name})
+  set_tests_properties(executor/${name}_${suffix} PROPERTIES
+    ENVIRONMENT "G_SLICE=always-malloc;GLIBC_TUNABLES=glibc.cpu.hwcaps=${features}")
+endfunction()
+hlo_test_without(contractions avx2 -AVX512F)
+hlo_test_without(contractions portable -AVX512F,-AVX2)
+hlo_test_without(sorts portable -AVX512F)
 
 hlo_tests(debugger hlo_debugger)
 

@@ -13,10 +13,11 @@ typedef struct {
 
 static Types pick_types(void) {
     static const Types choices[] = {
-        {HLO_F32, HLO_F32},   {HLO_F32, HLO_F32},   {HLO_F32, HLO_F32},      {HLO_F32, HLO_BF16},
-        {HLO_BF16, HLO_BF16}, {HLO_BF16, HLO_BF16}, {HLO_BF16, HLO_F32},     {HLO_F16, HLO_F16},
-        {HLO_F64, HLO_F64},   {HLO_C64, HLO_C64},   {HLO_C128, HLO_C128},    {HLO_S8, HLO_S8},
-        {HLO_S8, HLO_S32},    {HLO_S64, HLO_S64},   {HLO_F8E4M3FN, HLO_F32},
+        {HLO_F32, HLO_F32},      {HLO_F32, HLO_F32},   {HLO_F32, HLO_F32},   {HLO_F32, HLO_BF16},
+        {HLO_BF16, HLO_BF16},    {HLO_BF16, HLO_BF16}, {HLO_BF16, HLO_F32},  {HLO_F16, HLO_F16},
+        {HLO_F64, HLO_F64},      {HLO_C64, HLO_C64},   {HLO_C128, HLO_C128}, {HLO_S8, HLO_S8},
+        {HLO_S8, HLO_S32},       {HLO_S32, HLO_S32},   {HLO_F16, HLO_F32},   {HLO_S64, HLO_S64},
+        {HLO_F8E4M3FN, HLO_F32},
     };
     return choices[g_random_int_range(0, G_N_ELEMENTS(choices))];
 }

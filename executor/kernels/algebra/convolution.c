@@ -151,13 +151,9 @@ static bool fill_convolution(HloKernel *kernel, HloRuntime *runtime, HloLiteral 
     for (HloSide side = 0; side < HLO_SIDES; side++) {
         conv.dims[side] = arrays[side]->dims;
         hlo_row_major_strides(hlo_literal_dims(arrays[side]), conv.strides[side]);
-        conv.data[side] = side == HLO_OUT
-                              ? result->data
-                              : hlo_array_as(arrays[side], contraction.input_type, &scratch, error);
-        if (!conv.data[side])
-            return false;
+        conv.data[side] = arrays[side]->data;
     }
-    return pad_image(&conv, hlo_type_bytes(contraction.input_type), &scratch, error) &&
+    return pad_image(&conv, hlo_type_bytes(operands[0]->type), &scratch, error) &&
            contract_phases(runtime, &conv, &contraction, error);
 }
 

@@ -77,15 +77,12 @@ static void clear(HloLiteral *result) {
     memset(result->data, 0, hlo_literal_bytes(result));
 }
 
-static bool bind_arrays(HloContraction *contraction, HloLiteral *const *operands,
-                        HloLiteral *result, HloScratch *scratch, GError **error) {
+static void bind_arrays(HloContraction *contraction, HloLiteral *const *operands,
+                        HloLiteral *result) {
     hlo_contraction_init(contraction, operands[0]->type, operands[1]->type, result->type);
+    contraction->data[HLO_LHS] = operands[0]->data;
+    contraction->data[HLO_RHS] = operands[1]->data;
     contraction->data[HLO_OUT] = result->data;
-    for (HloSide side = HLO_LHS; side <= HLO_RHS; side++)
-        if (!(contraction->data[side] =
-                  hlo_array_as(operands[side], contraction->input_type, scratch, error)))
-            return false;
-    return true;
 }
 
 static bool fill_dot(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *operands,
@@ -94,12 +91,11 @@ static bool fill_dot(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *
         clear(result);
         return true;
     }
-    g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
     HloContraction contraction;
     Dims dims;
     list_dims(&dims, kernel->instruction, operands, result);
-    return bind_arrays(&contraction, operands, result, &scratch, error) &&
-           contract(runtime, &contraction, &dims, error);
+    bind_arrays(&contraction, operands, result);
+    return contract(runtime, &contraction, &dims, error);
 }
 
 // ---- Scaled dot
@@ -214,9 +210,7 @@ static bool fill_ragged_dot(HloKernel *kernel, HloRuntime *runtime, HloLiteral *
         r.groups.strides[HLO_RHS] = r.dims.strides[HLO_RHS][group_dim];
         r.groups.size = MIN(r.groups.size, operands[1]->dims[group_dim]);
     }
-    g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
-    if (!bind_arrays(&r.contraction, operands, result, &scratch, error))
-        return false;
+    bind_arrays(&r.contraction, operands, result);
     memcpy(r.data, r.contraction.data, sizeof r.data);
     return contract_lists(runtime, &r, error);
 }

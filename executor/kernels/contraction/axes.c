@@ -1,5 +1,6 @@
-#include "executor/kernels/arrays-private.h"
 #include "executor/kernels/contraction/methods-private.h"
+
+#include <stdlib.h>
 
 void hlo_axes_add(HloAxes *axes, HloAxis axis) {
     if (axis.size == 1)
@@ -8,9 +9,29 @@ void hlo_axes_add(HloAxes *axes, HloAxis axis) {
     axes->size = hlo_size_multiply(axes->size, axis.size);
 }
 
-HLO_VECTORIZED static void count_from(int64_t start, int64_t step, int64_t count,
-                                      int64_t *offsets) {
-    HLO_SIMD
+void hlo_axes_simplify(HloAxes *axes, HloSide leading) {
+    for (int i = 1; i < axes->count; i++) {
+        HloAxis axis = axes->at[i];
+        int place = i;
+        for (; place && llabs(axes->at[place - 1].strides[leading]) < llabs(axis.strides[leading]);
+             place--)
+            axes->at[place] = axes->at[place - 1];
+        axes->at[place] = axis;
+    }
+    int kept = 0;
+    for (int i = 0; i < axes->count; i++) {
+        HloAxis axis = axes->at[i];
+        bool joins = kept > 0;
+        for (HloSide side = 0; joins && side < HLO_SIDES; side++)
+            joins = axes->at[kept - 1].strides[side] == axis.strides[side] * axis.size;
+        if (joins)
+            axis.size *= axes->at[--kept].size;
+        axes->at[kept++] = axis;
+    }
+    axes->count = kept;
+}
+
+static void count_from(int64_t start, int64_t step, int64_t count, int64_t *offsets) {
     for (int64_t i = 0; i < count; i++)
         offsets[i] = start + i * step;
 }

@@ -53,7 +53,7 @@ static int lead_of(HloSide side, Span major, Span minor) {
 
 static Matrix operand_block(const Job *job, const char *data, HloSide side, Span down, Span across,
                             char *room) {
-    int64_t bytes = hlo_type_bytes(job->contraction->input_type);
+    int64_t bytes = hlo_type_bytes(job->contraction->sum_type);
     int by_rows = lead_of(side, down, across), by_columns = lead_of(side, across, down);
     if (by_rows)
         return (Matrix){data + (down.first * by_rows + across.first) * bytes, by_rows, false};
@@ -127,8 +127,10 @@ static void compute_blocks(void *data, int64_t begin, int64_t end, int worker) {
     }
 }
 
-bool hlo_contract_in_blocks(HloRuntime *runtime, const HloContraction *contraction,
-                            GError **error) {
+bool hlo_contract_in_blocks(HloContraction *contraction, HloScratch *scratch, GError **error) {
+    if (!hlo_convert_operand(contraction, HLO_LHS, contraction->sum_type, scratch, error) ||
+        !hlo_convert_operand(contraction, HLO_RHS, contraction->sum_type, scratch, error))
+        return false;
     // OpenBLAS orders its sums by the shape of the block, so that may not follow the threads.
     Job job = {contraction,
                .grid = hlo_result_grid(NULL, contraction, MOST_ROWS, MOST_COLUMNS, COLUMN_UNIT),
@@ -140,9 +142,9 @@ bool hlo_contract_in_blocks(HloRuntime *runtime, const HloContraction *contracti
     job.room[HLO_LHS] = hlo_scratch_align(job.grid.rows * job.depth * bytes);
     job.room[HLO_RHS] = hlo_scratch_align(job.depth * job.grid.columns * bytes);
     job.room[HLO_OUT] = hlo_scratch_align(job.grid.rows * job.grid.columns * bytes);
-    g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
+    HloRuntime *runtime = scratch->runtime;
     job.memory =
-        hlo_scratch_take(&scratch, hlo_thread_count(runtime) * bytes_for_worker(&job), error);
+        hlo_scratch_take(scratch, hlo_thread_count(runtime) * bytes_for_worker(&job), error);
     if (job.memory)
         hlo_parallel_for(runtime, job.grid.count, job.grid.grain, compute_blocks, &job);
     return job.memory != NULL;

@@ -23,9 +23,8 @@ typedef struct {
 } HloAxes;
 
 typedef struct {
-    HloType input_type; // of both operands
-    HloType sum_type;   // u32, u64, f32, f64, c64 or c128
-    HloType out_type;
+    HloType types[HLO_SIDES];
+    HloType sum_type; // u32, u64, f32, f64, c64 or c128
     char *data[HLO_SIDES];
     HloAxes batch, rows, columns, depth;
 } HloContraction;
@@ -37,9 +36,9 @@ void hlo_contraction_init(HloContraction *contraction, HloType lhs, HloType rhs,
 void hlo_contraction_reset_axes(HloContraction *contraction);
 void hlo_axes_add(HloAxes *axes, HloAxis axis);
 
-// Leaves the result alone if any axis is empty, and the axes and operands in any order. The order
-// of each sum depends on the axes alone, not on the number of threads.
-bool hlo_contract(HloRuntime *runtime, HloContraction *contraction, GError **error);
+// Leaves the result alone if any axis is empty. The order of each sum depends on the axes and the
+// processor, not on the number of threads.
+bool hlo_contract(HloRuntime *runtime, const HloContraction *contraction, GError **error);
 
 // For HloKernel.library.
 const char *hlo_contraction_library(const HloInstruction *instruction);
@@ -47,5 +46,5 @@ const char *hlo_contraction_library(const HloInstruction *instruction);
 #pragma GCC visibility pop
 
 static inline int64_t hlo_side_bytes(const HloContraction *contraction, HloSide side) {
-    return hlo_type_bytes(side == HLO_OUT ? contraction->out_type : contraction->input_type);
+    return hlo_type_bytes(contraction->types[side]);
 }

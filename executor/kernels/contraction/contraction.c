@@ -2,8 +2,6 @@
 #include "executor/kernels/arrays-private.h"
 #include "executor/kernels/contraction/methods-private.h"
 
-#include <stdlib.h>
-
 // Integers wrap, so sums of the result's width are enough, and their sign does not matter.
 static HloType sum_type_of(const HloType types[HLO_SIDES]) {
     bool any_float = false, any_complex = false, any_double = false;
@@ -19,15 +17,18 @@ static HloType sum_type_of(const HloType types[HLO_SIDES]) {
     return hlo_type_bytes(types[HLO_OUT]) == 8 ? HLO_U64 : HLO_U32;
 }
 
+// Integers of one width have the same sums, so neither need be converted to the other.
+static HloType as_seen_by(HloType sum, HloType type) {
+    bool has_same_bits = hlo_type_is_integer(type) && hlo_type_is_integer(sum) &&
+                         hlo_type_bytes(type) == hlo_type_bytes(sum);
+    return has_same_bits ? sum : type;
+}
+
 void hlo_contraction_init(HloContraction *contraction, HloType lhs, HloType rhs, HloType out) {
-    HloType sum = sum_type_of((const HloType[]){lhs, rhs, out});
-    bool stays_bf16 =
-        lhs == HLO_BF16 && rhs == HLO_BF16 && sum == HLO_F32 && hlo_cpu_has_avx512_bf16();
-    contraction->input_type = stays_bf16 ? HLO_BF16 : sum;
-    contraction->sum_type = sum;
-    bool has_same_bits = hlo_type_is_integer(out) && hlo_type_is_integer(sum) &&
-                         hlo_type_bytes(out) == hlo_type_bytes(sum);
-    contraction->out_type = has_same_bits ? sum : out;
+    const HloType types[] = {lhs, rhs, out};
+    contraction->sum_type = sum_type_of(types);
+    for (HloSide side = 0; side < HLO_SIDES; side++)
+        contraction->types[side] = as_seen_by(contraction->sum_type, types[side]);
     hlo_contraction_reset_axes(contraction);
 }
 
@@ -35,42 +36,38 @@ const char *hlo_contraction_library(const HloInstruction *instruction) {
     HloType sum = sum_type_of((const HloType[]){hlo_operand(instruction, 0)->shape->type,
                                                 hlo_operand(instruction, 1)->shape->type,
                                                 instruction->shape->type});
-    return hlo_type_is_integer(sum) || (sum == HLO_F32 && hlo_cpu_has_avx512()) ? NULL : "OpenBLAS";
-}
-
-static void reset(HloAxes *axes) {
-    axes->size = 1;
-    axes->count = 0;
+    return hlo_type_is_integer(sum) || (hlo_type_is_float(sum) && hlo_vector_unit()) ? NULL
+                                                                                     : "OpenBLAS";
 }
 
 void hlo_contraction_reset_axes(HloContraction *contraction) {
-    reset(&contraction->batch);
-    reset(&contraction->rows);
-    reset(&contraction->columns);
-    reset(&contraction->depth);
+    hlo_axes_reset(&contraction->batch);
+    hlo_axes_reset(&contraction->rows);
+    hlo_axes_reset(&contraction->columns);
+    hlo_axes_reset(&contraction->depth);
 }
 
-// Orders the axes as they lie on one side, and joins neighbours that are one axis on every side.
-static void simplify(HloAxes *axes, HloSide leading) {
-    for (int i = 1; i < axes->count; i++) {
-        HloAxis axis = axes->at[i];
-        int place = i;
-        for (; place && llabs(axes->at[place - 1].strides[leading]) < llabs(axis.strides[leading]);
-             place--)
-            axes->at[place] = axes->at[place - 1];
-        axes->at[place] = axis;
-    }
-    int kept = 0;
-    for (int i = 0; i < axes->count; i++) {
-        HloAxis axis = axes->at[i];
-        bool joins = kept > 0;
-        for (HloSide side = 0; joins && side < HLO_SIDES; side++)
-            joins = axes->at[kept - 1].strides[side] == axis.strides[side] * axis.size;
-        if (joins)
-            axis.size *= axes->at[--kept].size;
-        axes->at[kept++] = axis;
-    }
-    axes->count = kept;
+bool hlo_convert_operand(HloContraction *contraction, HloSide side, HloType type,
+                         HloScratch *scratch, GError **error) {
+    if (contraction->types[side] == type)
+        return true;
+    const HloAxes *groups[] = {&contraction->batch, &contraction->rows, &contraction->columns,
+                               &contraction->depth};
+    int64_t before = 0, count = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+        HLO_EACH (axis, *groups[i]) {
+            int64_t reach = (axis.size - 1) * axis.strides[side];
+            before += MAX(-reach, 0);
+            count += ABS(reach);
+        }
+    char *copy = hlo_scratch_take(scratch, count * hlo_type_bytes(type), error);
+    if (!copy)
+        return false;
+    hlo_convert(scratch->runtime, type, copy, contraction->types[side],
+                contraction->data[side] - before * hlo_side_bytes(contraction, side), count);
+    contraction->types[side] = type;
+    contraction->data[side] = copy + before * hlo_type_bytes(type);
+    return true;
 }
 
 static void swap_strides(HloAxes *axes) {
@@ -85,10 +82,13 @@ static void copy_axes(HloAxes *to, const HloAxes *from) {
     memcpy(to, from, offsetof(HloAxes, at) + from->count * sizeof(HloAxis));
 }
 
-static void swap_operands(HloContraction *contraction) {
-    char *lhs = contraction->data[HLO_LHS];
+void hlo_swap_operands(HloContraction *contraction) {
+    char *data = contraction->data[HLO_LHS];
+    HloType type = contraction->types[HLO_LHS];
     contraction->data[HLO_LHS] = contraction->data[HLO_RHS];
-    contraction->data[HLO_RHS] = lhs;
+    contraction->types[HLO_LHS] = contraction->types[HLO_RHS];
+    contraction->data[HLO_RHS] = data;
+    contraction->types[HLO_RHS] = type;
     HloAxes rows;
     copy_axes(&rows, &contraction->rows);
     copy_axes(&contraction->rows, &contraction->columns);
@@ -99,30 +99,38 @@ static void swap_operands(HloContraction *contraction) {
     swap_strides(&contraction->depth);
 }
 
-static void normalize(HloContraction *contraction) {
-    simplify(&contraction->batch, HLO_OUT);
-    simplify(&contraction->rows, HLO_OUT);
-    simplify(&contraction->columns, HLO_OUT);
+static void normalize(HloContraction *contraction, const HloContraction *given) {
+    memcpy(contraction, given, offsetof(HloContraction, batch));
+    copy_axes(&contraction->batch, &given->batch);
+    copy_axes(&contraction->rows, &given->rows);
+    copy_axes(&contraction->columns, &given->columns);
+    copy_axes(&contraction->depth, &given->depth);
+    hlo_axes_simplify(&contraction->batch, HLO_OUT);
+    hlo_axes_simplify(&contraction->rows, HLO_OUT);
+    hlo_axes_simplify(&contraction->columns, HLO_OUT);
     HloAxis row = hlo_axes_innermost(&contraction->rows),
             column = hlo_axes_innermost(&contraction->columns);
     if (row.size > 1 && (column.size == 1 || row.strides[HLO_OUT] < column.strides[HLO_OUT]))
-        swap_operands(contraction);
+        hlo_swap_operands(contraction);
     // Where rhs is read along its columns, the order of the depth matters only to lhs.
     bool along_columns = hlo_axes_innermost(&contraction->columns).strides[HLO_RHS] == 1;
-    simplify(&contraction->depth, along_columns ? HLO_LHS : HLO_RHS);
+    hlo_axes_simplify(&contraction->depth, along_columns ? HLO_LHS : HLO_RHS);
 }
 
-bool hlo_contract(HloRuntime *runtime, HloContraction *contraction, GError **error) {
+static HloContractFunc *method_for(const HloContraction *contraction) {
+    if (hlo_suits_streams(contraction))
+        return hlo_contract_in_streams;
+    if (hlo_suits_loops(contraction))
+        return hlo_contract_in_loops;
+    return hlo_suits_tiles(contraction) ? hlo_contract_in_tiles : hlo_contract_in_blocks;
+}
+
+bool hlo_contract(HloRuntime *runtime, const HloContraction *contraction, GError **error) {
     if (!contraction->batch.size || !contraction->rows.size || !contraction->columns.size ||
         !contraction->depth.size)
         return true;
-    normalize(contraction);
-#ifdef __x86_64__
-    if (hlo_suits_streams(contraction))
-        return hlo_contract_in_streams(runtime, contraction, error);
-    if (hlo_suits_tiles(contraction) && !hlo_suits_loops(contraction))
-        return hlo_contract_in_tiles(runtime, contraction, error);
-#endif
-    return hlo_suits_loops(contraction) ? hlo_contract_in_loops(runtime, contraction, error)
-                                        : hlo_contract_in_blocks(runtime, contraction, error);
+    HloContraction simplest;
+    normalize(&simplest, contraction);
+    g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
+    return method_for(&simplest)(&simplest, &scratch, error);
 }

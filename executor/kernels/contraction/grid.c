@@ -3,7 +3,7 @@
 #include "executor/kernels/contraction/methods-private.h"
 #include "executor/threads.h"
 
-enum { PRODUCTS_WORTH_A_TASK = 1 << 17, TASKS_THAT_BALANCE = 8 };
+enum { PRODUCTS_WORTH_A_TASK = 1 << 17, TASKS_THAT_BALANCE = 8, LONG_STRETCH = 32 };
 
 static void cut(HloResultGrid *grid, const HloContraction *contraction, int64_t most_rows,
                 int64_t most_columns, int64_t column_unit) {
@@ -40,11 +40,15 @@ HloResultGrid hlo_result_grid(HloRuntime *runtime, const HloContraction *contrac
 
 HloResultBlock hlo_result_block(const HloContraction *contraction, const HloResultGrid *grid,
                                 int64_t task) {
-    HloResultBlock block = {.first_column = task % grid->column_parts * grid->columns,
-                            .first_row = task / grid->column_parts % grid->row_parts * grid->rows};
+    HloResultBlock block = {0};
+    int64_t item = task;
+    if (grid->count > contraction->batch.size) { // else spare small matrices the divisions
+        block.first_column = task % grid->column_parts * grid->columns;
+        block.first_row = task / grid->column_parts % grid->row_parts * grid->rows;
+        item = task / (grid->column_parts * grid->row_parts);
+    }
     block.rows = MIN(grid->rows, contraction->rows.size - block.first_row);
     block.columns = MIN(grid->columns, contraction->columns.size - block.first_column);
-    int64_t item = task / (grid->column_parts * grid->row_parts);
     for (HloSide side = 0; side < HLO_SIDES; side++) {
         int64_t offset;
         hlo_axes_offsets(&contraction->batch, side, hlo_side_bytes(contraction, side), item, 1,
@@ -56,11 +60,11 @@ HloResultBlock hlo_result_block(const HloContraction *contraction, const HloResu
 
 static void scatter_row(const HloContraction *contraction, const HloResultBlock *block, char *row,
                         const char *sums) {
-    int64_t bytes = hlo_type_bytes(contraction->out_type), offsets[HLO_BLOCK];
+    int64_t bytes = hlo_type_bytes(contraction->types[HLO_OUT]), offsets[HLO_BLOCK];
     HloBlock rounded;
     for (int64_t first = 0; first < block->columns; first += HLO_BLOCK) {
         int64_t count = MIN(HLO_BLOCK, block->columns - first);
-        hlo_convert(NULL, contraction->out_type, rounded.bytes, contraction->sum_type,
+        hlo_convert(NULL, contraction->types[HLO_OUT], rounded.bytes, contraction->sum_type,
                     sums + first * hlo_type_bytes(contraction->sum_type), count);
         hlo_axes_offsets(&contraction->columns, HLO_OUT, bytes, block->first_column + first, count,
                          offsets);
@@ -69,12 +73,27 @@ static void scatter_row(const HloContraction *contraction, const HloResultBlock 
     }
 }
 
+// For columns that are contiguous in the result a stretch at a time.
+static void store_stretches(const HloContraction *contraction, const HloResultBlock *block,
+                            char *row, const char *sums) {
+    int64_t stretch = hlo_axes_innermost(&contraction->columns).size;
+    for (int64_t done = 0, count; done < block->columns; done += count) {
+        int64_t column = block->first_column + done, offset;
+        count = MIN(stretch - column % stretch, block->columns - done);
+        hlo_axes_offsets(&contraction->columns, HLO_OUT, hlo_side_bytes(contraction, HLO_OUT),
+                         column, 1, &offset);
+        hlo_convert(NULL, contraction->types[HLO_OUT], row + offset, contraction->sum_type,
+                    sums + done * hlo_type_bytes(contraction->sum_type), count);
+    }
+}
+
 void hlo_result_block_store(const HloContraction *contraction, const HloResultBlock *block,
                             const void *sums) {
-    int64_t bytes = hlo_type_bytes(contraction->out_type);
+    int64_t bytes = hlo_type_bytes(contraction->types[HLO_OUT]);
     bool rows_are_dense = hlo_axes_step(&contraction->columns, HLO_OUT) == 1;
     bool rows_adjoin =
         rows_are_dense && hlo_axes_step(&contraction->rows, HLO_OUT) == block->columns;
+    HloAxis inner = hlo_axes_innermost(&contraction->columns);
     int64_t rows_at_once = rows_adjoin ? block->rows : 1;
     for (int64_t i = 0; i < block->rows; i += rows_at_once) {
         int64_t offset;
@@ -83,8 +102,10 @@ void hlo_result_block_store(const HloContraction *contraction, const HloResultBl
         const char *from =
             (const char *)sums + i * block->columns * hlo_type_bytes(contraction->sum_type);
         if (rows_are_dense)
-            hlo_convert(NULL, contraction->out_type, row + block->first_column * bytes,
+            hlo_convert(NULL, contraction->types[HLO_OUT], row + block->first_column * bytes,
                         contraction->sum_type, from, rows_at_once * block->columns);
+        else if (inner.strides[HLO_OUT] == 1 && inner.size >= LONG_STRETCH)
+            store_stretches(contraction, block, row, from);
         else
             scatter_row(contraction, block, row, from);
     }

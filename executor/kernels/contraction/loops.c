@@ -4,7 +4,7 @@
 
 #include <complex.h>
 
-enum { MOST_PRODUCTS = 256, MOST_F32_PRODUCTS = 64, ITEMS_AT_ONCE = 64 };
+enum { MOST_PRODUCTS = 256, MOST_BESIDE_TILES = 64, ITEMS_AT_ONCE = 64 };
 
 // Offsets in elements, by side.
 typedef struct {
@@ -49,9 +49,9 @@ static int64_t products_in_item(const HloContraction *contraction) {
 }
 
 bool hlo_suits_loops(const HloContraction *contraction) {
-    HloType type = contraction->sum_type;
-    return contraction->input_type == type && contraction->out_type == type &&
-           products_in_item(contraction) <= (type == HLO_F32 ? MOST_F32_PRODUCTS : MOST_PRODUCTS);
+    return contraction->types[HLO_OUT] == contraction->sum_type &&
+           products_in_item(contraction) <=
+               (hlo_suits_tiles(contraction) ? MOST_BESIDE_TILES : MOST_PRODUCTS);
 }
 
 static void multiply_items(void *data, int64_t begin, int64_t end, int worker) {
@@ -70,7 +70,10 @@ static void list_offsets(const HloAxes *axes, HloSide side, int64_t offsets[][MO
     hlo_axes_offsets(axes, side, 1, 0, axes->size, offsets[side]);
 }
 
-bool hlo_contract_in_loops(HloRuntime *runtime, const HloContraction *contraction, GError **error) {
+bool hlo_contract_in_loops(HloContraction *contraction, HloScratch *scratch, GError **error) {
+    if (!hlo_convert_operand(contraction, HLO_LHS, contraction->sum_type, scratch, error) ||
+        !hlo_convert_operand(contraction, HLO_RHS, contraction->sum_type, scratch, error))
+        return false;
     Job job;
     job.contraction = contraction;
     list_offsets(&contraction->rows, HLO_LHS, job.rows);
@@ -79,7 +82,7 @@ bool hlo_contract_in_loops(HloRuntime *runtime, const HloContraction *contractio
     list_offsets(&contraction->columns, HLO_OUT, job.columns);
     list_offsets(&contraction->depth, HLO_LHS, job.depth);
     list_offsets(&contraction->depth, HLO_RHS, job.depth);
-    hlo_parallel_for(runtime, contraction->batch.size,
+    hlo_parallel_for(scratch->runtime, contraction->batch.size,
                      hlo_grain_for_cost(4 * products_in_item(contraction)), multiply_items, &job);
     return true;
 }

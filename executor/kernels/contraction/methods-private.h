@@ -3,10 +3,10 @@
 #pragma once
 
 #include "executor/kernels/contraction/contraction-private.h"
-#include "executor/kernels/cpu-private.h"
+#include "executor/kernels/vector/unit-private.h"
 
-typedef bool HloContractFunc(HloRuntime *runtime, const HloContraction *contraction,
-                             GError **error);
+// May rearrange the contraction, and point it at copies of the operands in `scratch`.
+typedef bool HloContractFunc(HloContraction *contraction, HloScratch *scratch, GError **error);
 
 // The result of each batch item, cut into blocks that are one task each.
 typedef struct {
@@ -25,16 +25,22 @@ typedef struct {
 // Scalar loops, for matrices so small that preparing them would cost more.
 bool hlo_suits_loops(const HloContraction *contraction);
 HloContractFunc hlo_contract_in_loops;
-// One pass over the operands with AVX-512, where nothing is read twice: products with a vector,
-// and depthwise convolutions.
+// Vectors read straight from the operands, where little is read twice.
 bool hlo_suits_streams(const HloContraction *contraction);
 HloContractFunc hlo_contract_in_streams;
-// Tiles of sums held in AVX-512 registers.
+// Tiles of sums held in vector registers.
 bool hlo_suits_tiles(const HloContraction *contraction);
 HloContractFunc hlo_contract_in_tiles;
 // Any contraction, as products of dense blocks: OpenBLAS's, or our own for integers.
 HloContractFunc hlo_contract_in_blocks;
 
+void hlo_swap_operands(HloContraction *contraction);
+// Unless the operand has `type`, converts the part of it that the axes span.
+bool hlo_convert_operand(HloContraction *contraction, HloSide side, HloType type,
+                         HloScratch *scratch, GError **error);
+
+// Orders the axes as they lie on one side, and joins neighbours that are one axis on every side.
+void hlo_axes_simplify(HloAxes *axes, HloSide leading);
 // Where `count` consecutive positions along `axes` lie on one side, times `scale`.
 void hlo_axes_offsets(const HloAxes *axes, HloSide side, int64_t scale, int64_t first,
                       int64_t count, int64_t *offsets);
@@ -53,6 +59,18 @@ void hlo_result_block_store(const HloContraction *contraction, const HloResultBl
 
 #pragma GCC visibility pop
 
+// The operand's own type if the vector unit can widen that as it reads, else that of the sums.
+static inline HloType hlo_readable_type(const HloContraction *contraction, HloSide side) {
+    HloType type = contraction->types[side];
+    return contraction->sum_type == HLO_F32 && hlo_is_half_float(type) ? type
+                                                                       : contraction->sum_type;
+}
+
+static inline void hlo_axes_reset(HloAxes *axes) {
+    axes->size = 1;
+    axes->count = 0;
+}
+
 // With no axes, one of size 1.
 static inline HloAxis hlo_axes_innermost(const HloAxes *axes) {
     return axes->count ? axes->at[axes->count - 1] : (HloAxis){.size = 1};
@@ -60,6 +78,10 @@ static inline HloAxis hlo_axes_innermost(const HloAxes *axes) {
 
 static inline int64_t hlo_divide_up(int64_t a, int64_t b) {
     return (a + b - 1) / b;
+}
+
+static inline int64_t hlo_round_up(int64_t a, int64_t unit) {
+    return hlo_divide_up(a, unit) * unit;
 }
 
 // The size of the fewest equal parts of `total` that are at most `most`, a multiple of `unit`.

@@ -1,21 +1,25 @@
-// Contractions in f32 and bf16 with AVX-512: the loops around the tiles.
+// Contractions in f32, f64, bf16 and s16 on the vector unit: the loops around the tiles.
 //
 // A task is a block of the result, and a *slab* is a block with one stretch of the depth. For each
 // panel of a slab's rhs, the panel is packed and all the rows run over it, while the tiles fetch
 // what the next panel will read. Tiles find the words of lhs through tables of offsets, so lhs is
 // copied only where reading it in place would be slow.
-#include "executor/kernels/contraction/tiles-private.h"
+#include "executor/kernels/contraction/methods-private.h"
 #include "executor/threads.h"
 
-#ifdef __x86_64__
-enum { MOST_ROWS = 512, MOST_COLUMNS = 512, MOST_STEPS = 256, CACHE_LINE = 64 };
+enum { MOST_ROWS = 512, MOST_COLUMNS = 2048, MOST_STEPS = 256, CACHE_LINE = 64 };
+enum { USUAL_COLUMNS = 512, FEW_ROWS = 12, SOME_ROWS = 64, PREFETCHABLE_STEPS = 16 };
+enum { MOST_WANTED = MOST_STEPS * (MOST_ROWS * 4 + HLO_MOST_PANEL_BYTES) / CACHE_LINE };
 
 typedef struct {
+    const HloVectorUnit *unit;
     const HloContraction *contraction;
+    HloType word_type;
+    int word_elements, panel_words;
     HloResultGrid grid;
     int64_t depth; // of a slab, in elements
-    int64_t elements_in_word;
     bool packs_lhs, sums_in_place;
+    int64_t rhs_stride; // between its steps, if tiles can read rhs in place; else 0
     int64_t lhs_bytes, worker_bytes;
     char *memory; // for each worker: a Workshop, the packed lhs and the sums
 } Job;
@@ -24,60 +28,90 @@ typedef struct {
     int64_t task, first; // `first` is in the depth
     HloResultBlock block;
     HloOperandBlock operands[HLO_OUT];
-    int64_t lanes[HLO_OUT][MAX(MOST_ROWS, MOST_COLUMNS)], depth[HLO_OUT][2 * MOST_STEPS];
+    int64_t rows[MOST_ROWS], columns[MOST_COLUMNS], out_rows[MOST_ROWS];
+    int64_t depth[HLO_OUT][2 * MOST_STEPS];
 } Slab;
 
 typedef struct {
-    _Alignas(HLO_VECTOR_BYTES) char panel[MOST_STEPS * HLO_PANEL_VECTORS * HLO_VECTOR_BYTES];
+    _Alignas(HLO_MOST_VECTOR_BYTES) char panel[MOST_STEPS * HLO_MOST_PANEL_BYTES];
     Slab slabs[2];
-    int64_t packed_rows[MOST_ROWS], out_rows[MOST_ROWS], lhs_steps[MOST_STEPS];
-    const char *wanted[2 * MOST_STEPS * (MOST_ROWS + HLO_PANEL_COLUMNS) / HLO_LANES];
+    int64_t lhs_rows[MOST_ROWS], lhs_steps[MOST_STEPS];
+    const char *wanted[MOST_WANTED];
 } Workshop;
 
-bool hlo_suits_tiles(const HloContraction *contraction) {
-    return contraction->sum_type == HLO_F32 && hlo_cpu_has_avx512();
+static bool is_dense(const HloAxes *axes, HloSide side, int64_t least_size) {
+    HloAxis inner = hlo_axes_innermost(axes);
+    return inner.strides[side] == 1 && inner.size >= least_size;
 }
 
 static bool depth_is_dense(const Job *job, HloSide side, int64_t least_steps) {
-    HloAxis inner = hlo_axes_innermost(&job->contraction->depth);
-    return inner.strides[side] == 1 && inner.size % job->elements_in_word == 0 &&
-           inner.size >= least_steps * job->elements_in_word;
+    const HloAxes *depth = &job->contraction->depth;
+    return is_dense(depth, side, least_steps * job->word_elements) &&
+           (job->word_elements == 1 || hlo_axes_innermost(depth).size % 2 == 0);
 }
 
 static bool must_pack_lhs(const Job *job) {
-    if (job->elements_in_word > 1)
-        return !depth_is_dense(job, HLO_LHS, 1);
-    // Far apart, the words of a row defeat the prefetcher and crowd into a few sets of the cache.
     const HloContraction *contraction = job->contraction;
-    return hlo_axes_innermost(&contraction->depth).strides[HLO_LHS] >= 128 &&
-           hlo_axes_innermost(&contraction->rows).strides[HLO_LHS] == 1;
+    if (job->word_elements > 1)
+        return !depth_is_dense(job, HLO_LHS, 1);
+    if (contraction->types[HLO_LHS] != job->word_type)
+        return true;
+    // Far apart, the words of a row defeat the prefetcher and crowd into a few sets of the cache.
+    return is_dense(&contraction->rows, HLO_LHS, 1) &&
+           hlo_axes_innermost(&contraction->depth).strides[HLO_LHS] >= 128;
 }
 
+static void locate_rows(const Job *job, Slab *slab) {
+    const HloContraction *contraction = job->contraction;
+    const HloResultBlock *block = &slab->block;
+    int64_t sum_bytes = hlo_type_bytes(contraction->sum_type);
+    hlo_axes_offsets(&contraction->rows, HLO_LHS, hlo_side_bytes(contraction, HLO_LHS),
+                     block->first_row, block->rows, slab->rows);
+    if (job->sums_in_place)
+        hlo_axes_offsets(&contraction->rows, HLO_OUT, sum_bytes, block->first_row, block->rows,
+                         slab->out_rows);
+    else
+        for (int64_t i = 0; i < block->rows; i++)
+            slab->out_rows[i] = i * block->columns * sum_bytes;
+}
+
+// Keeps the tables that are still right, which in a batch of small matrices is all of them.
 static void locate_slab(const Job *job, Slab *slab, int64_t task, int64_t first) {
     const HloContraction *contraction = job->contraction;
+    HloResultBlock old = slab->block, block = hlo_result_block(contraction, &job->grid, task);
     slab->task = task;
-    slab->first = first;
-    slab->block = hlo_result_block(contraction, &job->grid, task);
+    slab->block = block;
+    if (block.first_row != old.first_row || block.columns != old.columns)
+        locate_rows(job, slab);
+    if (block.first_column != old.first_column)
+        hlo_axes_offsets(&contraction->columns, HLO_RHS, hlo_side_bytes(contraction, HLO_RHS),
+                         block.first_column, block.columns, slab->columns);
     for (HloSide side = HLO_LHS; side <= HLO_RHS; side++) {
-        const HloAxes *axes = side == HLO_LHS ? &contraction->rows : &contraction->columns;
         HloOperandBlock *operand = &slab->operands[side];
-        *operand = (HloOperandBlock){
-            .type = contraction->input_type,
-            .data = slab->block.data[side],
-            .lanes = slab->lanes[side],
-            .depth = slab->depth[side],
-            .lane_count = side == HLO_LHS ? slab->block.rows : slab->block.columns,
-            .depth_count = MIN(job->depth, contraction->depth.size - first),
-            .depth_is_dense =
-                hlo_axes_innermost(axes).strides[side] != 1 && depth_is_dense(job, side, 4),
-        };
-        int64_t bytes = hlo_side_bytes(contraction, side);
-        hlo_axes_offsets(axes, side, bytes,
-                         side == HLO_LHS ? slab->block.first_row : slab->block.first_column,
-                         operand->lane_count, slab->lanes[side]);
-        hlo_axes_offsets(&contraction->depth, side, bytes, first, operand->depth_count,
-                         slab->depth[side]);
+        operand->data = block.data[side];
+        operand->lane_count = side == HLO_LHS ? block.rows : block.columns;
+        operand->depth_count = MIN(job->depth, contraction->depth.size - first);
+        if (first != slab->first)
+            hlo_axes_offsets(&contraction->depth, side, hlo_side_bytes(contraction, side), first,
+                             operand->depth_count, slab->depth[side]);
     }
+    slab->first = first;
+}
+
+static void start_slab(const Job *job, Slab *slab) {
+    const HloContraction *contraction = job->contraction;
+    slab->first = -1;
+    slab->block = (HloResultBlock){.first_row = -1, .first_column = -1};
+    for (HloSide side = HLO_LHS; side <= HLO_RHS; side++)
+        slab->operands[side] = (HloOperandBlock){
+            .type = contraction->types[side],
+            .word_type = job->word_type,
+            .lanes = side == HLO_LHS ? slab->rows : slab->columns,
+            .depth = slab->depth[side],
+            .depth_is_dense =
+                !is_dense(side == HLO_LHS ? &contraction->rows : &contraction->columns, side, 1) &&
+                depth_is_dense(job, side, 4),
+        };
 }
 
 static HloOperandBlock some_lanes(HloOperandBlock operand, int64_t first, int64_t most) {
@@ -86,99 +120,111 @@ static HloOperandBlock some_lanes(HloOperandBlock operand, int64_t first, int64_
     return operand;
 }
 
-// Lists the cache lines of a block, taking it to be contiguous one way or the other.
-HLO_AVX512 static const char **list_lines(const char **lines, HloOperandBlock operand) {
-    int64_t in_line = CACHE_LINE / hlo_type_bytes(operand.type);
-    bool by_depth = operand.depth_is_dense;
-    const int64_t *outer = by_depth ? operand.lanes : operand.depth;
-    const int64_t *inner = by_depth ? operand.depth : operand.lanes;
-    int64_t outer_count = by_depth ? operand.lane_count : operand.depth_count;
-    int64_t count = hlo_divide_up(by_depth ? operand.depth_count : operand.lane_count, in_line);
-    for (int64_t first = 0; first < count; first += 8) {
-        int64_t starts[8] = {0}, length = MIN(8, count - first);
-        for (int64_t j = 0; j < length; j++)
-            starts[j] = (intptr_t)operand.data + inner[(first + j) * in_line];
-        __m512i vector = _mm512_loadu_si512(starts);
-        for (int64_t i = 0; i < outer_count; i++, lines += length)
-            _mm512_storeu_si512(lines, vector + outer[i]);
-    }
-    return lines;
+static HloOperandBlock transposed(HloOperandBlock operand, bool lanes_are_dense) {
+    return (HloOperandBlock){operand.type,       operand.word_type, operand.data,
+                             operand.depth,      operand.lanes,     operand.depth_count,
+                             operand.lane_count, lanes_are_dense};
 }
 
-// Packed, each vector's worth of rows is a narrow panel of its own.
+// Lists the cache lines of a block, taking it to be contiguous one way or the other.
+static const char **list_lines(const char **lines, const char *const *end,
+                               HloOperandBlock operand) {
+    if (operand.depth_is_dense)
+        operand = transposed(operand, false);
+    int64_t in_line = CACHE_LINE >> __builtin_ctz(hlo_type_bytes(operand.type));
+    int64_t count = (uint32_t)(operand.lane_count + in_line - 1) / (uint32_t)in_line;
+    if (count * operand.depth_count > end - lines)
+        return lines;
+    for (int64_t i = 0; i < count; i++) {
+        const char *start = operand.data + operand.lanes[i * in_line];
+        for (int64_t k = 0; k < operand.depth_count; k++)
+            lines[k * count + i] = start + operand.depth[k];
+    }
+    return lines + count * operand.depth_count;
+}
+
+// Packs panel after panel, each at its full width, and notes where each lane starts.
+static void pack_panels(const Job *job, char *room, HloOperandBlock operand, int64_t *lanes) {
+    int64_t steps = hlo_divide_up(operand.depth_count, job->word_elements),
+            bytes = hlo_word_bytes(job->word_type);
+    for (int64_t first = 0; first < operand.lane_count; first += job->panel_words) {
+        HloOperandBlock panel = some_lanes(operand, first, job->panel_words);
+        job->unit->pack_panel(room + first * steps * bytes, job->unit->panel_bytes, &panel);
+        for (int64_t i = 0; i < panel.lane_count; i++)
+            lanes[first + i] = (first * steps + i) * bytes;
+    }
+}
+
+static void count_by(int64_t *offsets, int64_t count, int64_t stride) {
+    for (int64_t i = 0; i < count; i++)
+        offsets[i] = i * stride;
+}
+
+// Packed, the steps of a row lie side by side, unless each word must first be put together.
 static void prepare_lhs(const Job *job, const HloOperandBlock *lhs, Workshop *shop,
                         HloPanelProduct *product) {
     char *room = (char *)(shop + 1);
     product->lhs = job->packs_lhs ? room : lhs->data;
-    product->lhs_rows = job->packs_lhs ? shop->packed_rows : lhs->lanes;
-    product->lhs_steps = job->packs_lhs || lhs->type == HLO_BF16 ? shop->lhs_steps : lhs->depth;
-    for (int64_t k = 0; product->lhs_steps == shop->lhs_steps && k < product->steps; k++)
-        shop->lhs_steps[k] = job->packs_lhs ? k * HLO_VECTOR_BYTES : lhs->depth[2 * k];
-    for (int64_t first = 0; job->packs_lhs && first < product->rows; first += HLO_LANES) {
-        HloOperandBlock rows = some_lanes(*lhs, first, HLO_LANES);
-        int64_t start = first * product->steps * HLO_WORD_BYTES;
-        hlo_pack_panel(room + start, &rows);
-        for (int64_t i = 0; i < rows.lane_count; i++)
-            shop->packed_rows[first + i] = start + i * HLO_WORD_BYTES;
+    product->lhs_rows = job->packs_lhs ? shop->lhs_rows : lhs->lanes;
+    product->lhs_steps = job->packs_lhs || job->word_elements > 1 ? shop->lhs_steps : lhs->depth;
+    if (job->packs_lhs && job->word_elements == 1) {
+        HloOperandBlock by_rows = transposed(*lhs, is_dense(&job->contraction->rows, HLO_LHS, 4));
+        pack_panels(job, room, by_rows, shop->lhs_steps);
+        count_by(shop->lhs_rows, product->rows, job->unit->panel_bytes);
+    } else if (job->packs_lhs) {
+        pack_panels(job, room, *lhs, shop->lhs_rows);
+        count_by(shop->lhs_steps, product->steps, job->unit->panel_bytes);
+    } else if (job->word_elements > 1) {
+        for (int64_t k = 0; k < product->steps; k++)
+            shop->lhs_steps[k] = lhs->depth[2 * k];
     }
 }
 
 // A panel is read in place if it is as good as packed, or is read too seldom to repay packing.
 static void prepare_rhs(const Job *job, const HloOperandBlock *rhs, Workshop *shop,
                         HloPanelProduct *product) {
-    const HloContraction *contraction = job->contraction;
-    int64_t stride = hlo_axes_step(&contraction->depth, HLO_RHS);
+    int64_t bytes = rhs->lane_count * hlo_word_bytes(job->word_type);
+    int64_t padded = (bytes + job->unit->vector_bytes - 1) & -job->unit->vector_bytes;
     product->columns = rhs->lane_count;
-    if (rhs->type == HLO_F32 && hlo_axes_step(&contraction->columns, HLO_RHS) == 1 && stride &&
-        rhs->lane_count % HLO_LANES == 0 && (stride == rhs->lane_count || product->rows <= 12)) {
+    if (job->rhs_stride && bytes == padded &&
+        (job->rhs_stride == bytes || product->rows <= FEW_ROWS)) {
         product->rhs = rhs->data + rhs->lanes[0] + rhs->depth[0];
-        product->rhs_stride = stride * HLO_WORD_BYTES;
+        product->rhs_stride = job->rhs_stride;
     } else {
         product->rhs = shop->panel;
-        product->rhs_stride = hlo_pack_panel(shop->panel, rhs);
+        product->rhs_stride = padded;
+        job->unit->pack_panel(shop->panel, padded, rhs);
     }
-}
-
-// Returns where the block's sums start.
-static char *prepare_out(const Job *job, const HloResultBlock *block, Workshop *shop,
-                         HloPanelProduct *product) {
-    const HloContraction *contraction = job->contraction;
-    product->out_type = job->sums_in_place ? contraction->out_type : HLO_F32;
-    product->out_rows = shop->out_rows;
-    int64_t bytes = hlo_type_bytes(product->out_type);
-    if (job->sums_in_place) {
-        hlo_axes_offsets(&contraction->rows, HLO_OUT, bytes, block->first_row, block->rows,
-                         shop->out_rows);
-        return block->data[HLO_OUT] + block->first_column * bytes;
-    }
-    for (int64_t i = 0; i < block->rows; i++)
-        shop->out_rows[i] = i * block->columns * bytes;
-    return (char *)(shop + 1) + job->lhs_bytes;
 }
 
 // `next` may be NULL.
 static void compute_slab(const Job *job, const Slab *slab, const Slab *next, Workshop *shop) {
     const HloOperandBlock *lhs = &slab->operands[HLO_LHS], *rhs = &slab->operands[HLO_RHS];
-    HloPanelProduct product = {lhs->type, lhs->lane_count, .adds = slab->first > 0,
-                               .steps = hlo_divide_up(lhs->depth_count, job->elements_in_word)};
-    char *sums = prepare_out(job, &slab->block, shop, &product);
+    int64_t sum_bytes = hlo_word_bytes(job->word_type);
+    char *sums = job->sums_in_place
+                     ? slab->block.data[HLO_OUT] + slab->block.first_column * sum_bytes
+                     : (char *)(shop + 1) + job->lhs_bytes;
+    HloPanelProduct product = {
+        job->word_type, lhs->lane_count, .out_rows = slab->out_rows, .adds = slab->first > 0,
+        .steps = job->word_elements > 1 ? (lhs->depth_count + 1) / 2 : lhs->depth_count};
     prepare_lhs(job, lhs, shop, &product);
-    for (int64_t column = 0; column < rhs->lane_count; column += HLO_PANEL_COLUMNS) {
-        HloOperandBlock panel = some_lanes(*rhs, column, HLO_PANEL_COLUMNS);
+    for (int64_t column = 0; column < rhs->lane_count; column += job->panel_words) {
+        HloOperandBlock panel = some_lanes(*rhs, column, job->panel_words);
         prepare_rhs(job, &panel, shop, &product);
-        const char **lines = shop->wanted;
-        if (column + HLO_PANEL_COLUMNS < rhs->lane_count) {
-            lines =
-                list_lines(lines, some_lanes(*rhs, column + HLO_PANEL_COLUMNS, HLO_PANEL_COLUMNS));
+        const char **lines = shop->wanted, **end = lines + MOST_WANTED;
+        if (column + job->panel_words < rhs->lane_count) {
+            lines = list_lines(lines, end,
+                               some_lanes(*rhs, column + job->panel_words, job->panel_words));
         } else if (next) {
-            lines = list_lines(lines, some_lanes(next->operands[HLO_RHS], 0, HLO_PANEL_COLUMNS));
+            lines =
+                list_lines(lines, end, some_lanes(next->operands[HLO_RHS], 0, job->panel_words));
             if (job->packs_lhs)
-                lines = list_lines(lines, next->operands[HLO_LHS]);
+                lines = list_lines(lines, end, next->operands[HLO_LHS]);
         }
         product.wanted = shop->wanted;
         product.wanted_end = lines;
-        product.out = sums + column * hlo_type_bytes(product.out_type);
-        hlo_multiply_panel(&product);
+        product.out = sums + column * sum_bytes;
+        job->unit->multiply_panel(&product);
     }
     if (!job->sums_in_place && slab->first + job->depth >= job->contraction->depth.size)
         hlo_result_block_store(job->contraction, &slab->block, sums);
@@ -189,6 +235,8 @@ static void compute_tasks(void *data, int64_t begin, int64_t end, int worker) {
     const Job *job = data;
     Workshop *shop = (Workshop *)(job->memory + worker * job->worker_bytes);
     Slab *slab = &shop->slabs[0];
+    start_slab(job, &shop->slabs[0]);
+    start_slab(job, &shop->slabs[1]);
     locate_slab(job, slab, begin, 0);
     while (slab && slab->task < end) {
         bool ends_task = slab->first + job->depth >= job->contraction->depth.size;
@@ -202,29 +250,69 @@ static void compute_tasks(void *data, int64_t begin, int64_t end, int worker) {
     }
 }
 
-bool hlo_contract_in_tiles(HloRuntime *runtime, const HloContraction *contraction, GError **error) {
-    int64_t in_word = HLO_WORD_BYTES / hlo_type_bytes(contraction->input_type);
-    Job job = {
-        .contraction = contraction,
-        .grid = hlo_result_grid(runtime, contraction, MOST_ROWS, MOST_COLUMNS, HLO_PANEL_COLUMNS),
-        .depth = hlo_even_part(contraction->depth.size, MOST_STEPS * in_word, HLO_LANES * in_word),
-        .elements_in_word = in_word,
-    };
-    bool rounds_once =
-        contraction->out_type == contraction->input_type && job.depth >= contraction->depth.size;
-    job.sums_in_place = (contraction->out_type == HLO_F32 || rounds_once) &&
-                        hlo_axes_step(&contraction->columns, HLO_OUT) == 1;
-    job.packs_lhs = must_pack_lhs(&job);
+static bool fits_s16(HloType type) {
+    return type == HLO_S16 || hlo_type_bytes(type) == 1;
+}
+
+// HLO_TYPE_COUNT where tiles cannot multiply these types.
+static HloType word_type_of(const HloContraction *contraction) {
+    HloType lhs = contraction->types[HLO_LHS], rhs = contraction->types[HLO_RHS],
+            sum = contraction->sum_type;
+    if (sum == HLO_F32 && lhs == HLO_BF16 && rhs == HLO_BF16 && hlo_cpu_has_avx512_bf16())
+        return HLO_BF16;
+    if (sum == HLO_U32 && fits_s16(lhs) && fits_s16(rhs))
+        return HLO_S16;
+    return hlo_type_is_float(sum) ? sum : HLO_TYPE_COUNT;
+}
+
+bool hlo_suits_tiles(const HloContraction *contraction) {
+    return hlo_vector_unit() && word_type_of(contraction) != HLO_TYPE_COUNT;
+}
+
+// With few rows the time goes into reading rhs from memory. Short slabs then keep a panel in the
+// first cache, and the shortest and widest let the processor fetch an unpacked rhs by itself.
+static void plan_slabs(Job *job, HloRuntime *runtime) {
+    const HloContraction *contraction = job->contraction;
+    if (contraction->types[HLO_RHS] == contraction->sum_type &&
+        hlo_axes_step(&contraction->columns, HLO_RHS) == 1)
+        job->rhs_stride =
+            hlo_axes_step(&contraction->depth, HLO_RHS) * hlo_side_bytes(contraction, HLO_RHS);
+    int64_t rows = contraction->rows.size, columns = contraction->columns.size;
+    bool is_flat = rows <= FEW_ROWS && job->rhs_stride && columns >= USUAL_COLUMNS;
+    int64_t steps = is_flat                               ? PREFETCHABLE_STEPS
+                    : rows <= SOME_ROWS && columns > rows ? MOST_STEPS / 2
+                                                          : MOST_STEPS;
+    job->depth = hlo_even_part(contraction->depth.size, steps * job->word_elements,
+                               PREFETCHABLE_STEPS * job->word_elements);
+    job->grid = hlo_result_grid(runtime, contraction,
+                                job->unit->most_rows * 4 / hlo_word_bytes(job->word_type),
+                                is_flat ? MOST_COLUMNS : USUAL_COLUMNS, job->panel_words);
+    job->sums_in_place = contraction->types[HLO_OUT] == contraction->sum_type &&
+                         hlo_axes_step(&contraction->columns, HLO_OUT) == 1;
+    job->packs_lhs = must_pack_lhs(job);
+}
+
+bool hlo_contract_in_tiles(HloContraction *contraction, HloScratch *scratch, GError **error) {
+    Job job = {hlo_vector_unit(), contraction, word_type_of(contraction)};
+    for (HloSide side = HLO_LHS; side <= HLO_RHS; side++)
+        if (!hlo_convert_operand(contraction, side,
+                                 job.word_type == HLO_S16 ? HLO_S16
+                                                          : hlo_readable_type(contraction, side),
+                                 scratch, error))
+            return false;
+    int64_t word_bytes = hlo_word_bytes(job.word_type);
+    job.word_elements = hlo_word_elements(job.word_type);
+    job.panel_words = job.unit->panel_bytes / (int)word_bytes;
+    plan_slabs(&job, scratch->runtime);
     if (job.packs_lhs)
-        job.lhs_bytes =
-            hlo_divide_up(job.grid.rows, HLO_LANES) * job.depth / in_word * HLO_VECTOR_BYTES;
+        job.lhs_bytes = hlo_round_up(job.grid.rows, job.panel_words) *
+                        hlo_round_up(job.depth, job.panel_words) * word_bytes;
     job.worker_bytes = (int64_t)sizeof(Workshop) + job.lhs_bytes;
     if (!job.sums_in_place)
-        job.worker_bytes += job.grid.rows * job.grid.columns * (int64_t)sizeof(float);
-    g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
-    job.memory = hlo_scratch_take(&scratch, hlo_thread_count(runtime) * job.worker_bytes, error);
+        job.worker_bytes += hlo_scratch_align(job.grid.rows * job.grid.columns * word_bytes);
+    job.memory =
+        hlo_scratch_take(scratch, hlo_thread_count(scratch->runtime) * job.worker_bytes, error);
     if (job.memory)
-        hlo_parallel_for(runtime, job.grid.count, job.grid.grain, compute_tasks, &job);
+        hlo_parallel_for(scratch->runtime, job.grid.count, job.grid.grain, compute_tasks, &job);
     return job.memory != NULL;
 }
-#endif

@@ -12,21 +12,21 @@ enum { VECTOR_BYTES = 64, WORDS = 16 };
 
 // Throughout, `words` is the size of an entry in 32-bit words, and is a constant once inlined.
 
-HLO_AVX512_INLINE __m512i lesser(int words, __m512i a, __m512i b) {
+HLO_AVX512 HLO_SPECIALIZED __m512i lesser(int words, __m512i a, __m512i b) {
     return words == 1 ? _mm512_min_epu32(a, b) : _mm512_min_epu64(a, b);
 }
 
-HLO_AVX512_INLINE __m512i greater(int words, __m512i a, __m512i b) {
+HLO_AVX512 HLO_SPECIALIZED __m512i greater(int words, __m512i a, __m512i b) {
     return words == 1 ? _mm512_max_epu32(a, b) : _mm512_max_epu64(a, b);
 }
 
 // Each word changes places with the one whose number differs from its own in the bits of `flips`.
-HLO_AVX512_INLINE __m512i swap_words(__m512i vector, int flips) {
+HLO_AVX512 HLO_SPECIALIZED __m512i swap_words(__m512i vector, int flips) {
     const __m512i numbers = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     return _mm512_permutexvar_epi32(numbers ^ _mm512_set1_epi32(flips), vector);
 }
 
-HLO_AVX512_INLINE __m512i compare_within(int words, __m512i vector, int flips) {
+HLO_AVX512 HLO_SPECIALIZED __m512i compare_within(int words, __m512i vector, int flips) {
     __m512i partners = swap_words(vector, flips), least = lesser(words, vector, partners);
     int distance = flips / words; // in entries; its top bit tells the later of two partners
     __mmask16 later = distance >= 8   ? 0xff00
@@ -38,7 +38,7 @@ HLO_AVX512_INLINE __m512i compare_within(int words, __m512i vector, int flips) {
 }
 
 // The steps at `distance` words and below.
-HLO_AVX512_INLINE __m512i finish_within(int words, __m512i vector, int distance) {
+HLO_AVX512 HLO_SPECIALIZED __m512i finish_within(int words, __m512i vector, int distance) {
 #pragma GCC unroll 4
     for (int step = WORDS / 2; step >= words; step /= 2)
         if (step <= distance)
@@ -46,14 +46,15 @@ HLO_AVX512_INLINE __m512i finish_within(int words, __m512i vector, int distance)
     return vector;
 }
 
-HLO_AVX512_INLINE __m512i sort_within(int words, __m512i vector) {
+HLO_AVX512 HLO_SPECIALIZED __m512i sort_within(int words, __m512i vector) {
 #pragma GCC unroll 4
     for (int size = 2 * words; size <= WORDS; size *= 2)
         vector = finish_within(words, compare_within(words, vector, size - words), size / 4);
     return vector;
 }
 
-HLO_AVX512_INLINE void compare_mirrored(int words, __m512i *vectors, int64_t count, int64_t size) {
+HLO_AVX512 HLO_SPECIALIZED void compare_mirrored(int words, __m512i *vectors, int64_t count,
+                                                 int64_t size) {
     for (int64_t start = 0; start < count; start += size)
         for (int64_t i = start + size / 2; i < MIN(start + size, count); i++) {
             __m512i *early = &vectors[i ^ (size - 1)];
@@ -63,7 +64,8 @@ HLO_AVX512_INLINE void compare_mirrored(int words, __m512i *vectors, int64_t cou
         }
 }
 
-HLO_AVX512_INLINE void compare_apart(int words, __m512i *vectors, int64_t count, int64_t distance) {
+HLO_AVX512 HLO_SPECIALIZED void compare_apart(int words, __m512i *vectors, int64_t count,
+                                              int64_t distance) {
     for (int64_t i = distance; i < count; i = (i + 1) | distance) {
         __m512i a = vectors[i - distance], b = vectors[i];
         vectors[i - distance] = lesser(words, a, b);
@@ -71,7 +73,7 @@ HLO_AVX512_INLINE void compare_apart(int words, __m512i *vectors, int64_t count,
     }
 }
 
-HLO_AVX512_INLINE void sort_vectors(int words, __m512i *vectors, int64_t count) {
+HLO_AVX512 HLO_SPECIALIZED void sort_vectors(int words, __m512i *vectors, int64_t count) {
     for (int64_t i = 0; i < count; i++)
         vectors[i] = sort_within(words, vectors[i]);
     for (int64_t size = 2; size < 2 * count; size *= 2) {

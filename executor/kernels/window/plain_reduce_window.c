@@ -25,12 +25,19 @@ typedef void ReduceFunc(const Loops *loops);
 #define DEFINE_REDUCE(name, T, combine)                                                            \
     HLO_VECTORIZED static void name(const Loops *given) {                                          \
         const Loops l = *given;                                                                    \
+        if (l.lanes == 1 && l.start_line) { /* a scan, whose running value stays in a register */  \
+            T held = *(const T *)l.start;                                                          \
+            for (int64_t line = 0; line < l.lines; line++)                                         \
+                ((T *)l.out)[line * l.out_line] = held =                                           \
+                    combine(held, ((const T *)l.in)[line * l.in_line]);                            \
+            return;                                                                                \
+        }                                                                                          \
         for (int64_t line = 0; line < l.lines; line++) {                                           \
             T *out = (T *)l.out + line * l.out_line;                                               \
             const T *held = (const T *)l.start + line * l.start_line;                              \
             for (int64_t tap = 0; tap < l.taps; tap++, held = out) {                               \
                 const T *in = (const T *)l.in + line * l.in_line + tap * l.in_tap;                 \
-                if (l.in_lane == 1 && l.lanes > 1) {                                               \
+                if (l.in_lane == 1) {                                                              \
                     HLO_SIMD                                                                       \
                     for (int64_t i = 0; i < l.lanes; i++)                                          \
                         out[i] = combine(held[i], in[i]);                                          \

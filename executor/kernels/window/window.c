@@ -21,7 +21,9 @@ HloLandings hlo_landings(int64_t start, int64_t step, int64_t count, int64_t dil
 // How many of the landings are before element `limit`.
 static int64_t count_before(const HloLandings *landings, int64_t limit) {
     int64_t distance = limit - landings->element;
-    return distance <= 0 ? 0 : MIN((distance - 1) / landings->element_step + 1, landings->count);
+    if (distance > (landings->count - 1) * landings->element_step)
+        return landings->count;
+    return distance <= 0 ? 0 : (distance - 1) / landings->element_step + 1;
 }
 
 static HloLandings clip(HloLandings landings, int64_t size) {
