@@ -2,6 +2,7 @@
 
 #include "executor/custom_call.h"
 #include "libgraph/clone.h"
+#include "libgraph/edit.h"
 
 static HloType widen_type(HloType type, HloType wide) {
     if (hlo_type_is_float(type) && hlo_type_bytes(type) < hlo_type_bytes(wide))
@@ -24,28 +25,19 @@ static const HloShape *widen_shape(HloArena *arena, const HloShape *shape, HloTy
     return changed ? hlo_shape_tuple(arena, members, shape->members.count) : shape;
 }
 
-static HloInstruction *add_beside(const HloInstruction *origin, HloOpcode opcode,
-                                  const HloShape *shape, HloInstruction *const *operands,
-                                  int count) {
-    HloInstruction *added =
-        hlo_computation_add(origin->parent, opcode, shape, NULL, operands, count);
-    added->metadata = origin->metadata;
-    return added;
-}
-
 static HloInstruction *add_conversion(HloInstruction *value, const HloShape *shape) {
     if (hlo_shape_compatible(value->shape, shape))
         return value;
     if (shape->type != HLO_TUPLE)
-        return add_beside(value, HLO_OP_CONVERT, shape, &value, 1);
+        return hlo_add_beside(value, HLO_OP_CONVERT, shape, &value, 1);
     g_autofree HloInstruction **members = g_new(HloInstruction *, shape->members.count);
     for (int i = 0; i < shape->members.count; i++) {
         HloInstruction *member =
-            add_beside(value, HLO_OP_GET_TUPLE_ELEMENT, value->shape->members.at[i], &value, 1);
+            hlo_add_beside(value, HLO_OP_GET_TUPLE_ELEMENT, value->shape->members.at[i], &value, 1);
         hlo_attr_set_int(member, HLO_ATTR_INDEX, i);
         members[i] = add_conversion(member, shape->members.at[i]);
     }
-    return add_beside(value, HLO_OP_TUPLE, shape, members, shape->members.count);
+    return hlo_add_beside(value, HLO_OP_TUPLE, shape, members, shape->members.count);
 }
 
 static bool must_keep_its_types(const HloInstruction *instruction) {
@@ -81,7 +73,7 @@ static HloInstruction *widen_instruction(HloInstruction *copy, const HloInstruct
     if (shape == copy->shape)
         return copy;
     // The users wait on a stand-in, so that the conversion's own reads are not redirected.
-    HloInstruction *stand_in = add_beside(copy, HLO_OP_COPY, copy->shape, &copy, 1);
+    HloInstruction *stand_in = hlo_add_beside(copy, HLO_OP_COPY, copy->shape, &copy, 1);
     hlo_instruction_replace_uses(copy, stand_in);
     HloInstruction *converted = add_conversion(copy, shape);
     hlo_instruction_replace_uses(stand_in, converted);

@@ -1,6 +1,8 @@
 // Restores the order and the numbering that ir.h promises.
 #include "libgraph/tidy-private.h"
 
+#include "libgraph/edit.h"
+
 // The `n`th thing that `node` must follow, or -1 after the last. Nodes are numbered from 0.
 typedef int NeedFunc(const void *graph, int node, int n);
 
@@ -48,24 +50,18 @@ static bool is_sorted(const HloInstructionList *list) {
 }
 
 static bool sort_instructions(HloComputation *computation, GError **error) {
+    hlo_computation_drop_removed(computation);
     HloInstructionList *list = &computation->instructions;
-    int kept = 0;
-    HLO_EACH (instruction, *list)
-        if (!instruction->removed) {
-            instruction->index = kept;
-            list->at[kept++] = instruction;
-        }
-    list->count = kept;
     if (is_sorted(list))
         return true;
 
-    g_autofree int *order = g_new(int, kept);
-    int on_cycle = sort_stably(list, kept, instruction_need, order);
+    g_autofree int *order = g_new(int, list->count);
+    int on_cycle = sort_stably(list, list->count, instruction_need, order);
     if (on_cycle >= 0)
         return hlo_instruction_fail(list->at[on_cycle], error, HLO_ERROR_INVALID,
                                     "it depends on itself");
-    g_autofree HloInstruction **unsorted = g_memdup2(list->at, kept * sizeof *list->at);
-    for (int i = 0; i < kept; i++) {
+    g_autofree HloInstruction **unsorted = g_memdup2(list->at, list->count * sizeof *list->at);
+    for (int i = 0; i < list->count; i++) {
         list->at[i] = unsorted[order[i]];
         list->at[i]->index = i;
     }

@@ -1,17 +1,9 @@
 #include "libgraph/upgrade-private.h"
 
+#include "libgraph/edit.h"
+
 static HloArena *arena_of(const HloInstruction *instruction) {
     return instruction->parent->module->arena;
-}
-
-static HloInstruction *add_beside(const HloInstruction *original, HloOpcode opcode,
-                                  const HloShape *shape, HloInstruction *const *operands,
-                                  int count) {
-    HloInstruction *added =
-        hlo_computation_add(original->parent, opcode, shape, NULL, operands, count);
-    added->metadata = original->metadata;
-    added->text_offset = original->text_offset;
-    return added;
 }
 
 // A dot had no dimension numbers: it multiplied vectors and matrices.
@@ -80,7 +72,7 @@ static void upgrade_all_reduce(HloInstruction *sum) {
 static const HloShape *take_token(HloInstruction *instruction) {
     const HloShape *token = hlo_shape_scalar(arena_of(instruction), HLO_TOKEN);
     hlo_instruction_add_operand(instruction,
-                                add_beside(instruction, HLO_OP_AFTER_ALL, token, NULL, 0));
+                                hlo_add_beside(instruction, HLO_OP_AFTER_ALL, token, NULL, 0));
     return token;
 }
 
@@ -94,7 +86,7 @@ static void upgrade_infeed(HloInstruction *infeed) {
         return;
     infeed->shape = hlo_shape_tuple(arena_of(infeed), (const HloShape *[]){data, token}, 2);
     HloInstruction *value =
-        add_beside(infeed, HLO_OP_GET_TUPLE_ELEMENT, data, HLO_OPERANDS(infeed));
+        hlo_add_beside(infeed, HLO_OP_GET_TUPLE_ELEMENT, data, HLO_OPERANDS(infeed));
     hlo_attr_set_int(value, HLO_ATTR_INDEX, 0);
     hlo_instruction_replace_uses(infeed, value);
 }
@@ -106,7 +98,8 @@ static void upgrade_outfeed(HloInstruction *outfeed) {
     const HloShape *given = outfeed->shape;
     outfeed->shape = take_token(outfeed);
     if (given->type == HLO_TUPLE && (outfeed->users.count > 0 || hlo_instruction_is_root(outfeed)))
-        hlo_instruction_replace_uses(outfeed, add_beside(outfeed, HLO_OP_TUPLE, given, NULL, 0));
+        hlo_instruction_replace_uses(outfeed,
+                                     hlo_add_beside(outfeed, HLO_OP_TUPLE, given, NULL, 0));
 }
 
 // `operand` stretched to the dimensions of `user`, where it is a scalar or differs only by ones.
@@ -130,11 +123,11 @@ static HloInstruction *broadcast_for(const HloInstruction *user, HloInstruction 
     if (!hlo_shape_check(stretched, NULL))
         return operand;
     if (kept < from->rank)
-        operand = add_beside(user, HLO_OP_RESHAPE,
-                             hlo_shape_array(arena, from->type, (HloInts){sizes, kept}),
-                             HLO_OPERANDS(operand));
+        operand = hlo_add_beside(user, HLO_OP_RESHAPE,
+                                 hlo_shape_array(arena, from->type, (HloInts){sizes, kept}),
+                                 HLO_OPERANDS(operand));
     HloInstruction *broadcast =
-        add_beside(user, HLO_OP_BROADCAST, stretched, HLO_OPERANDS(operand));
+        hlo_add_beside(user, HLO_OP_BROADCAST, stretched, HLO_OPERANDS(operand));
     hlo_attr_set_ints(broadcast, HLO_ATTR_DIMENSIONS, (HloInts){places, kept});
     return broadcast;
 }

@@ -2,6 +2,8 @@
 // scatter's updates, with an element of the operand.
 #include "debugger/origin/mapping-private.h"
 
+#include "libgraph/indexing.h"
+
 typedef struct {
     const HloLiteral *indices;
     int64_t vector_dim;
@@ -12,23 +14,19 @@ typedef struct {
     int64_t sizes[HLO_MAX_RANK]; // of a window, along each dimension of the operand
 } Indexing;
 
-// The attributes that mean the same in both.
-typedef struct {
-    HloAttrKey window_dims, collapsed, start_dims, operand_batching, indices_batching;
-} IndexingKeys;
-
-static Indexing *indexing_new(Mapping *mapping, IndexingKeys keys, int indices, HloInts windows) {
+static Indexing *indexing_new(Mapping *mapping, const HloIndexingKeys *keys, int indices,
+                              HloInts windows) {
     const HloInstruction *instruction = mapping->instruction;
     Indexing *indexing = HLO_NEW(mapping->arena, Indexing, 1);
     *indexing = (Indexing){
         .indices = mapping_value(mapping, indices),
         .vector_dim = hlo_attr_int(instruction, HLO_ATTR_INDEX_VECTOR_DIM),
-        .window_dims = dimension_set(hlo_attr_ints(instruction, keys.window_dims)),
-        .unwindowed_dims = dimension_set(hlo_attr_ints(instruction, keys.collapsed)) |
-                           dimension_set(hlo_attr_ints(instruction, keys.operand_batching)),
-        .start_dims = hlo_attr_ints(instruction, keys.start_dims),
-        .operand_batching = hlo_attr_ints(instruction, keys.operand_batching),
-        .indices_batching = hlo_attr_ints(instruction, keys.indices_batching),
+        .window_dims = dimension_set(hlo_attr_ints(instruction, keys->window_dims)),
+        .unwindowed_dims = dimension_set(hlo_attr_ints(instruction, keys->collapsed_dims)) |
+                           dimension_set(hlo_attr_ints(instruction, keys->operand_batching_dims)),
+        .start_dims = hlo_attr_ints(instruction, keys->index_map),
+        .operand_batching = hlo_attr_ints(instruction, keys->operand_batching_dims),
+        .indices_batching = hlo_attr_ints(instruction, keys->indices_batching_dims),
         .operand = mapping->inputs[0].dims,
         .windows = windows,
     };
@@ -84,10 +82,7 @@ static bool feed_gather(Mapping *mapping, int64_t position) {
 }
 
 bool choose_gather(Mapping *mapping) {
-    IndexingKeys keys = {HLO_ATTR_OFFSET_DIMS, HLO_ATTR_COLLAPSED_SLICE_DIMS,
-                         HLO_ATTR_START_INDEX_MAP, HLO_ATTR_OPERAND_BATCHING_DIMS,
-                         HLO_ATTR_START_INDICES_BATCHING_DIMS};
-    mapping->state = indexing_new(mapping, keys, 1, mapping->dims);
+    mapping->state = indexing_new(mapping, &hlo_gather_keys, 1, mapping->dims);
     return mapping->state && mapping_use(mapping, RELATION_MOVES, feed_gather);
 }
 
@@ -96,7 +91,8 @@ static bool overwrites(const Mapping *mapping, int array_count) {
     const HloInstruction *root = mapping->instruction->called.at[0]->root;
     if (root->opcode == HLO_OP_TUPLE)
         root = hlo_operand(root, mapping->array);
-    return root->opcode == HLO_OP_PARAMETER && root->parameter_number == array_count + mapping->array;
+    return root->opcode == HLO_OP_PARAMETER &&
+           root->parameter_number == array_count + mapping->array;
 }
 
 static bool feed_scatter(Mapping *mapping, int64_t position) {
@@ -116,12 +112,9 @@ static bool feed_scatter(Mapping *mapping, int64_t position) {
 }
 
 bool choose_scatter(Mapping *mapping) {
-    IndexingKeys keys = {HLO_ATTR_UPDATE_WINDOW_DIMS, HLO_ATTR_INSERTED_WINDOW_DIMS,
-                         HLO_ATTR_SCATTER_DIMS_TO_OPERAND_DIMS, HLO_ATTR_INPUT_BATCHING_DIMS,
-                         HLO_ATTR_SCATTER_INDICES_BATCHING_DIMS};
     int indices = mapping->input_count / 2;
     HloInts updates = mapping->inputs[indices + 1].dims;
-    const Indexing *indexing = indexing_new(mapping, keys, indices, updates);
+    const Indexing *indexing = indexing_new(mapping, &hlo_scatter_keys, indices, updates);
     if (!indexing)
         return false;
     Arrivals *arrivals = mapping->state = arrivals_new(mapping, indices + 1);

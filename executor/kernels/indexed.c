@@ -3,19 +3,7 @@
 #include "executor/kernels/arrays-private.h"
 #include "executor/kernels/families-private.h"
 #include "executor/kernels/lanes-private.h"
-
-// The two instructions' names for the same things.
-typedef struct {
-    HloAttrKey window_dims, dropped_dims, index_map, operand_batching_dims, indices_batching_dims;
-} Keys;
-
-static const Keys gather_keys = {HLO_ATTR_OFFSET_DIMS, HLO_ATTR_COLLAPSED_SLICE_DIMS,
-                                 HLO_ATTR_START_INDEX_MAP, HLO_ATTR_OPERAND_BATCHING_DIMS,
-                                 HLO_ATTR_START_INDICES_BATCHING_DIMS};
-static const Keys scatter_keys = {HLO_ATTR_UPDATE_WINDOW_DIMS, HLO_ATTR_INSERTED_WINDOW_DIMS,
-                                  HLO_ATTR_SCATTER_DIMS_TO_OPERAND_DIMS,
-                                  HLO_ATTR_INPUT_BATCHING_DIMS,
-                                  HLO_ATTR_SCATTER_INDICES_BATCHING_DIMS};
+#include "libgraph/indexing.h"
 
 typedef struct {
     int64_t indices, packed, operand;
@@ -41,11 +29,11 @@ typedef struct {
     int64_t operand_strides[HLO_MAX_RANK], packed_strides[HLO_MAX_RANK];
 } Windows;
 
-static void measure_windows(Windows *windows, const HloInstruction *instruction, const Keys *keys,
-                            const HloLiteral *operand, const HloLiteral *indices,
-                            const HloLiteral *packed) {
+static void measure_windows(Windows *windows, const HloInstruction *instruction,
+                            const HloIndexingKeys *keys, const HloLiteral *operand,
+                            const HloLiteral *indices, const HloLiteral *packed) {
     HloInts window_dims = hlo_attr_ints(instruction, keys->window_dims);
-    HloInts dropped = hlo_attr_ints(instruction, keys->dropped_dims);
+    HloInts dropped = hlo_attr_ints(instruction, keys->collapsed_dims);
     HloInts index_map = hlo_attr_ints(instruction, keys->index_map);
     HloInts operand_batching = hlo_attr_ints(instruction, keys->operand_batching_dims);
     HloInts indices_batching = hlo_attr_ints(instruction, keys->indices_batching_dims);
@@ -162,7 +150,8 @@ static bool gather(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *op
     job.operand = operands[0];
     job.result = result;
     Windows *windows = &job.windows;
-    measure_windows(windows, kernel->instruction, &gather_keys, operands[0], operands[1], result);
+    measure_windows(windows, kernel->instruction, &hlo_gather_keys, operands[0], operands[1],
+                    result);
     hlo_copy_plan(&job.copy, windows->packed_strides, windows->operand_strides, windows->window,
                   hlo_type_bytes(result->type));
     hlo_split_work(runtime, windows->count, hlo_grain_for_cost(16 + windows->window_elements),
@@ -251,7 +240,7 @@ static bool fill_scatter(HloKernel *kernel, HloRuntime *runtime, HloLiteral *con
     if (operands[0]->elements == 0 || updates[0]->elements == 0)
         return true;
     Windows windows;
-    measure_windows(&windows, kernel->instruction, &scatter_keys, operands[0],
+    measure_windows(&windows, kernel->instruction, &hlo_scatter_keys, operands[0],
                     operands[scatter->count], updates[0]);
     if (!scatter->lanes) {
         replace_windows(&windows, hlo_result_array(result, 0), updates[0]);

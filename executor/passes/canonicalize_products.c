@@ -13,7 +13,7 @@ static bool is_plain_transpose(const HloInstruction *instruction) {
 
 static HloInstruction *copy_product(const HloInstruction *product, const HloShape *shape,
                                     HloInstruction *lhs, HloInstruction *rhs) {
-    HloInstruction *copy = add_beside(product, product->opcode, shape, HLO_OPERANDS(lhs, rhs));
+    HloInstruction *copy = hlo_add_beside(product, product->opcode, shape, HLO_OPERANDS(lhs, rhs));
     HLO_EACH (attribute, product->attributes)
         hlo_attr_set(copy, &attribute);
     return copy;

@@ -1,14 +1,6 @@
 // Making and recognising the small patterns that several passes need.
 #include "executor/passes/passes-private.h"
 
-HloInstruction *add_beside(const HloInstruction *origin, HloOpcode opcode, const HloShape *shape,
-                           HloInstruction *const *operands, int operand_count) {
-    HloInstruction *added =
-        hlo_computation_add(origin->parent, opcode, shape, NULL, operands, operand_count);
-    added->metadata = origin->metadata;
-    return added;
-}
-
 const HloShape *array_beside(const HloInstruction *origin, HloType type, HloInts dims) {
     return hlo_shape_array(origin->parent->module->arena, type, dims);
 }
@@ -21,8 +13,8 @@ HloInstruction *add_constant(const HloInstruction *origin, HloLiteral *literal) 
 }
 
 HloInstruction *add_tuple_member(const HloInstruction *origin, HloInstruction *tuple, int index) {
-    HloInstruction *member = add_beside(origin, HLO_OP_GET_TUPLE_ELEMENT,
-                                        tuple->shape->members.at[index], HLO_OPERANDS(tuple));
+    HloInstruction *member = hlo_add_beside(origin, HLO_OP_GET_TUPLE_ELEMENT,
+                                            tuple->shape->members.at[index], HLO_OPERANDS(tuple));
     hlo_attr_set_int(member, HLO_ATTR_INDEX, index);
     return member;
 }
@@ -30,8 +22,8 @@ HloInstruction *add_tuple_member(const HloInstruction *origin, HloInstruction *t
 HloInstruction *add_reshape(const HloInstruction *origin, HloInstruction *operand, HloInts dims) {
     if (hlo_ints_equal(dims, hlo_shape_dims(operand->shape)))
         return operand;
-    return add_beside(origin, HLO_OP_RESHAPE, array_beside(origin, operand->shape->type, dims),
-                      HLO_OPERANDS(operand));
+    return hlo_add_beside(origin, HLO_OP_RESHAPE, array_beside(origin, operand->shape->type, dims),
+                          HLO_OPERANDS(operand));
 }
 
 static bool is_identity(HloInts permutation) {
@@ -50,7 +42,8 @@ HloInstruction *add_transpose(const HloInstruction *origin, HloInstruction *oper
         dims[d] = operand->shape->dims[permutation.at[d]];
     const HloShape *shape =
         array_beside(origin, operand->shape->type, (HloInts){dims, permutation.count});
-    HloInstruction *transpose = add_beside(origin, HLO_OP_TRANSPOSE, shape, HLO_OPERANDS(operand));
+    HloInstruction *transpose =
+        hlo_add_beside(origin, HLO_OP_TRANSPOSE, shape, HLO_OPERANDS(operand));
     hlo_attr_set_ints(transpose, HLO_ATTR_DIMENSIONS, permutation);
     return transpose;
 }
@@ -60,8 +53,8 @@ HloInstruction *add_broadcast(const HloInstruction *origin, HloInstruction *oper
     if (hlo_ints_equal(dims, hlo_shape_dims(operand->shape)) && is_identity(mapping))
         return operand;
     HloInstruction *broadcast =
-        add_beside(origin, HLO_OP_BROADCAST, array_beside(origin, operand->shape->type, dims),
-                   HLO_OPERANDS(operand));
+        hlo_add_beside(origin, HLO_OP_BROADCAST, array_beside(origin, operand->shape->type, dims),
+                       HLO_OPERANDS(operand));
     hlo_attr_set_ints(broadcast, HLO_ATTR_DIMENSIONS, mapping);
     return broadcast;
 }

@@ -29,24 +29,24 @@ static HloInstruction *add_index(const HloInstruction *origin, int64_t value) {
 static HloInstruction *add_start(const HloInstruction *scatter, int place) {
     HloInstruction *indices = hlo_operand(scatter, 1);
     HloInstruction *vector = add_reshape(scatter, indices, HLO_INTS(indices->shape->elements));
-    HloInstruction *slice =
-        add_beside(scatter, HLO_OP_SLICE, array_beside(scatter, indices->shape->type, HLO_INTS(1)),
-                   HLO_OPERANDS(vector));
+    HloInstruction *slice = hlo_add_beside(scatter, HLO_OP_SLICE,
+                                           array_beside(scatter, indices->shape->type, HLO_INTS(1)),
+                                           HLO_OPERANDS(vector));
     hlo_attr_set_slice(slice, (HloSlice){&(HloSliceDim){place, place + 1, 1}, 1});
-    return add_beside(scatter, HLO_OP_CONVERT, array_beside(scatter, HLO_S64, HLO_NO_INTS),
-                      HLO_OPERANDS(add_reshape(scatter, slice, HLO_NO_INTS)));
+    return hlo_add_beside(scatter, HLO_OP_CONVERT, array_beside(scatter, HLO_S64, HLO_NO_INTS),
+                          HLO_OPERANDS(add_reshape(scatter, slice, HLO_NO_INTS)));
 }
 
 // `so_far`, and 0 <= start <= last.
 static HloInstruction *add_bounds_check(const HloInstruction *origin, HloInstruction *so_far,
                                         HloInstruction *start, int64_t last) {
     HloInstruction *clamped =
-        add_beside(origin, HLO_OP_CLAMP, start->shape,
-                   HLO_OPERANDS(add_index(origin, 0), start, add_index(origin, last)));
+        hlo_add_beside(origin, HLO_OP_CLAMP, start->shape,
+                       HLO_OPERANDS(add_index(origin, 0), start, add_index(origin, last)));
     HloInstruction *inside =
-        add_beside(origin, HLO_OP_COMPARE, so_far->shape, HLO_OPERANDS(clamped, start));
+        hlo_add_beside(origin, HLO_OP_COMPARE, so_far->shape, HLO_OPERANDS(clamped, start));
     hlo_attr_set_int(inside, HLO_ATTR_DIRECTION, HLO_EQ);
-    return add_beside(origin, HLO_OP_AND, so_far->shape, HLO_OPERANDS(so_far, inside));
+    return hlo_add_beside(origin, HLO_OP_AND, so_far->shape, HLO_OPERANDS(so_far, inside));
 }
 
 static bool overwrites(const HloComputation *combiner) {
@@ -91,16 +91,16 @@ static HloInstruction *expand_scatter(HloInstruction *scatter) {
     HloInstruction *fresh = add_reshape(scatter, update, window);
     operands[1] = operand;
     HloInstruction *old =
-        add_beside(scatter, HLO_OP_DYNAMIC_SLICE, fresh->shape, operands + 1, 1 + rank);
+        hlo_add_beside(scatter, HLO_OP_DYNAMIC_SLICE, fresh->shape, operands + 1, 1 + rank);
     hlo_attr_set_ints(old, HLO_ATTR_DYNAMIC_SLICE_SIZES, window);
     if (!overwrites(scatter->called.at[0]))
-        fresh = add_beside(scatter, scatter->called.at[0]->root->opcode, old->shape,
-                           HLO_OPERANDS(old, fresh));
+        fresh = hlo_add_beside(scatter, scatter->called.at[0]->root->opcode, old->shape,
+                               HLO_OPERANDS(old, fresh));
     operands[0] = operand;
-    operands[1] =
-        add_beside(scatter, HLO_OP_SELECT, old->shape,
-                   HLO_OPERANDS(add_broadcast(scatter, inside, window, HLO_NO_INTS), fresh, old));
-    return add_beside(scatter, HLO_OP_DYNAMIC_UPDATE_SLICE, scatter->shape, operands, 2 + rank);
+    operands[1] = hlo_add_beside(
+        scatter, HLO_OP_SELECT, old->shape,
+        HLO_OPERANDS(add_broadcast(scatter, inside, window, HLO_NO_INTS), fresh, old));
+    return hlo_add_beside(scatter, HLO_OP_DYNAMIC_UPDATE_SLICE, scatter->shape, operands, 2 + rank);
 }
 
 // On one device, these only annotate their operand.

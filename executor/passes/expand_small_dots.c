@@ -61,11 +61,11 @@ static HloInstruction *expand(HloInstruction *dot, void *data) {
     HloInts dims = {sizes, rank + contracted.count};
     HloInstruction *lhs = spread_operand(dot, 0, dims, &next_free);
     HloInstruction *rhs = spread_operand(dot, 1, dims, &next_free);
-    HloInstruction *products = add_beside(
+    HloInstruction *products = hlo_add_beside(
         dot, HLO_OP_MULTIPLY, array_beside(dot, dot->shape->type, dims), HLO_OPERANDS(lhs, rhs));
     HloInstruction *zero = add_constant(dot, hlo_literal_new_integer(dot->shape->type, 0));
     HloInstruction *reduce =
-        add_beside(dot, HLO_OP_REDUCE, dot->shape, HLO_OPERANDS(products, zero));
+        hlo_add_beside(dot, HLO_OP_REDUCE, dot->shape, HLO_OPERANDS(products, zero));
     hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, (HloInts){reduced, contracted.count});
     hlo_instruction_add_called(reduce, *sum ? *sum : (*sum = add_sum(dot)));
     return reduce;

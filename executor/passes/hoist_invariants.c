@@ -158,14 +158,14 @@ static HloInstruction *hoist(HloInstruction *loop, void *roles) {
     carry_in_state(loop, hoisted, shape, roles);
 
     HloInstruction *start =
-        add_beside(loop, HLO_OP_TUPLE, shape, (HloInstruction **)state->pdata, (int)state->len);
+        hlo_add_beside(loop, HLO_OP_TUPLE, shape, (HloInstruction **)state->pdata, (int)state->len);
     HloInstruction *grown = hlo_instruction_clone(loop->parent, loop, &start);
     grown->name = loop->name;
     grown->shape = shape;
     hlo_attr_remove(grown, HLO_ATTR_SHARDING);
     for (int i = 0; i < count; i++)
         state->pdata[i] = add_tuple_member(loop, grown, i);
-    return add_beside(loop, HLO_OP_TUPLE, loop->shape, (HloInstruction **)state->pdata, count);
+    return hlo_add_beside(loop, HLO_OP_TUPLE, loop->shape, (HloInstruction **)state->pdata, count);
 }
 
 bool pass_hoist_invariants(HloModule *module, GError **error) {

@@ -56,8 +56,8 @@ static HloInstruction *inline_async_start(HloInstruction *start, GHashTable *nam
     bool bare_operand = start->operands.count == 1 &&
                         hlo_shape_compatible(operands_shape, hlo_operand(start, 0)->shape);
     members[0] = bare_operand ? hlo_operand(start, 0)
-                              : add_beside(start, HLO_OP_TUPLE, operands_shape, start->operands.at,
-                                           start->operands.count);
+                              : hlo_add_beside(start, HLO_OP_TUPLE, operands_shape,
+                                               start->operands.at, start->operands.count);
     members[1] = copy_body(start, names);
     for (int i = 2; i < shape->members.count; i++) {
         HloLiteral *zeros = hlo_literal_new_zeros(shape->members.at[i], NULL);
@@ -65,7 +65,7 @@ static HloInstruction *inline_async_start(HloInstruction *start, GHashTable *nam
             g_error("out of memory");
         members[i] = add_constant(start, zeros);
     }
-    return add_beside(start, HLO_OP_TUPLE, shape, members, shape->members.count);
+    return hlo_add_beside(start, HLO_OP_TUPLE, shape, members, shape->members.count);
 }
 
 static HloInstruction *inline_one(HloInstruction *instruction, void *names) {

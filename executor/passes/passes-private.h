@@ -5,6 +5,7 @@
 #pragma once
 
 #include "executor/passes/pipeline.h"
+#include "libgraph/edit.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -52,8 +53,6 @@ HloInstruction *adapt_operand(HloComputation *into, const HloInstruction *user,
 
 // ---- compose.c: new instructions beside `origin`, with its metadata.
 
-HloInstruction *add_beside(const HloInstruction *origin, HloOpcode opcode, const HloShape *shape,
-                           HloInstruction *const *operands, int operand_count);
 const HloShape *array_beside(const HloInstruction *origin, HloType type, HloInts dims);
 // Takes over `literal`.
 HloInstruction *add_constant(const HloInstruction *origin, HloLiteral *literal);

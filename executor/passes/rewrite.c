@@ -59,13 +59,7 @@ void remove_dead_instructions(HloComputation *computation, const Roles *roles) {
             !roles_has_effect(roles, instruction))
             hlo_instruction_remove(instruction);
     }
-    int kept = 0;
-    HLO_EACH (instruction, *list)
-        if (!instruction->removed) {
-            instruction->index = kept;
-            list->at[kept++] = instruction;
-        }
-    list->count = kept;
+    hlo_computation_drop_removed(computation);
 }
 
 // Users switch to replacements as the walk reaches them, which keeps wide tuples linear.

@@ -42,8 +42,8 @@ static HloInstruction *multiply_by_reciprocal(HloInstruction *divide) {
     HloInstruction *factor =
         add_broadcast(divide, add_constant(divide, g_steal_pointer(&reciprocal)),
                       hlo_shape_dims(divide->shape), HLO_NO_INTS);
-    return add_beside(divide, HLO_OP_MULTIPLY, divide->shape,
-                      HLO_OPERANDS(hlo_operand(divide, 0), factor));
+    return hlo_add_beside(divide, HLO_OP_MULTIPLY, divide->shape,
+                          HLO_OPERANDS(hlo_operand(divide, 0), factor));
 }
 
 static HloInstruction *simplify_binary(HloInstruction *instruction) {

@@ -29,7 +29,7 @@ static HloInstruction *add_reduce(const HloInstruction *like, HloInstruction *op
     for (int d = 0; d < operand->shape->rank; d++)
         if (hlo_ints_find(reduced, d) < 0)
             kept[rank++] = operand->shape->dims[d];
-    HloInstruction *reduce = add_beside(
+    HloInstruction *reduce = hlo_add_beside(
         like, HLO_OP_REDUCE, array_beside(like, like->shape->type, (HloInts){kept, rank}),
         HLO_OPERANDS(operand, initial));
     hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, reduced);

@@ -2,18 +2,7 @@
 // which are a gather's result and a scatter's updates.
 #include "libgraph/infer/infer-private.h"
 
-// The attributes that play each part.
-typedef struct {
-    HloAttrKey window_dims, collapsed_dims, index_map, array_batch_dims, indices_batch_dims;
-} Spelling;
-
-static const Spelling gather_spelling = {HLO_ATTR_OFFSET_DIMS, HLO_ATTR_COLLAPSED_SLICE_DIMS,
-                                         HLO_ATTR_START_INDEX_MAP, HLO_ATTR_OPERAND_BATCHING_DIMS,
-                                         HLO_ATTR_START_INDICES_BATCHING_DIMS};
-static const Spelling scatter_spelling = {
-    HLO_ATTR_UPDATE_WINDOW_DIMS, HLO_ATTR_INSERTED_WINDOW_DIMS,
-    HLO_ATTR_SCATTER_DIMS_TO_OPERAND_DIMS, HLO_ATTR_INPUT_BATCHING_DIMS,
-    HLO_ATTR_SCATTER_INDICES_BATCHING_DIMS};
+#include "libgraph/indexing.h"
 
 typedef struct {
     uint64_t flat_dims;   // of the indexed array: those that a window does not have
@@ -22,29 +11,29 @@ typedef struct {
     Dims positions; // the indices' dimensions, without the index vector
 } Indexing;
 
-static bool expect_batch_dims(Inference *in, const Spelling *keys, int indices_place) {
-    HloInts in_array = attr_ints(in, keys->array_batch_dims);
-    HloInts in_indices = attr_ints(in, keys->indices_batch_dims);
-    if (!expect_length(in, keys->indices_batch_dims, in_array.count) ||
-        !expect_free_dims(in, keys->indices_batch_dims, operand(in, indices_place)->rank,
+static bool expect_batch_dims(Inference *in, const HloIndexingKeys *keys, int indices_place) {
+    HloInts in_array = attr_ints(in, keys->operand_batching_dims);
+    HloInts in_indices = attr_ints(in, keys->indices_batching_dims);
+    if (!expect_length(in, keys->indices_batching_dims, in_array.count) ||
+        !expect_free_dims(in, keys->indices_batching_dims, operand(in, indices_place)->rank,
                           &(uint64_t){0}))
         return false;
     if (hlo_ints_find(in_indices, attr_int(in, HLO_ATTR_INDEX_VECTOR_DIM)) >= 0)
         return infer_fail(in, "expected %s not to hold index_vector_dim",
-                          hlo_attrs[keys->indices_batch_dims].name);
+                          hlo_attrs[keys->indices_batching_dims].name);
     for (int i = 0; i < in_array.count; i++)
         if (!expect_same_size(in, 0, in_array.at[i], indices_place, in_indices.at[i]))
             return false;
     return true;
 }
 
-static bool expect_indexing(Inference *in, const Spelling *keys, int indices_place,
+static bool expect_indexing(Inference *in, const HloIndexingKeys *keys, int indices_place,
                             Indexing *indexing) {
     const HloShape *array = operand(in, 0), *indices = operand(in, indices_place);
     int64_t vector_dim = attr_int(in, HLO_ATTR_INDEX_VECTOR_DIM);
     if (!expect_kinds(in, indices_place, INTEGERS) ||
         !expect_range(in, "index_vector_dim", vector_dim, 0, indices->rank) ||
-        !expect_free_dims(in, keys->array_batch_dims, array->rank, &indexing->flat_dims))
+        !expect_free_dims(in, keys->operand_batching_dims, array->rank, &indexing->flat_dims))
         return false;
     bool has_vector = vector_dim < indices->rank;
     uint64_t indexed_dims = indexing->flat_dims;
@@ -80,7 +69,7 @@ static Dims interleave(const Indexing *indexing, const Dims *window) {
 const HloShape *infer_gather(Inference *in) {
     const HloShape *array = operand(in, 0);
     Indexing indexing = {0};
-    if (!expect_indexing(in, &gather_spelling, 1, &indexing) ||
+    if (!expect_indexing(in, &hlo_gather_keys, 1, &indexing) ||
         !expect_length(in, HLO_ATTR_SLICE_SIZES, array->rank))
         return NULL;
     Dims window = {0};
@@ -117,7 +106,7 @@ const HloShape *infer_scatter(Inference *in) {
     int count = operand_count(in) / 2;
     Indexing indexing = {0};
     if (!expect_least_operands(in, 3) || !expect_operand_count(in, 2 * count + 1) ||
-        !expect_indexing(in, &scatter_spelling, count, &indexing) ||
+        !expect_indexing(in, &hlo_scatter_keys, count, &indexing) ||
         !expect_updates(in, &indexing, count + 1))
         return NULL;
     for (int i = 0; i < count; i++)
