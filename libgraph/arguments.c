@@ -99,7 +99,8 @@ static bool check_matches(const HloNpz *archive, const char *path, const GArray 
     for (int member = 0; member < hlo_npz_count(archive); member++)
         if (!taken[member + 1])
             return hlo_fail(error, HLO_ERROR_INVALID,
-                            "%s: expected %u arrays, and nothing takes %s", path, slots->len,
+                            "%s: expected %u array%s, found %d, and nothing takes %s", path,
+                            slots->len, slots->len == 1 ? "" : "s", hlo_npz_count(archive),
                             hlo_npz_name(archive, member));
     return true;
 }

@@ -17,6 +17,22 @@ static uint32_t largest_finite(const HloTypeInfo *format) {
     }
 }
 
+enum { F64_MANTISSA_BITS = DBL_MANT_DIG - 1, F64_BIAS = DBL_MAX_EXP - 1 };
+
+typedef union {
+    double value;
+    uint64_t bits;
+} Double;
+
+// ldexp and ilogb would take most of the time here. All these exponents are normal in a double.
+static double power_of_two(int exponent) {
+    return (Double){.bits = (uint64_t)(exponent + F64_BIAS) << F64_MANTISSA_BITS}.value;
+}
+
+static int exponent_of(double size) {
+    return (int)((Double){size}.bits >> F64_MANTISSA_BITS) - F64_BIAS;
+}
+
 double hlo_minifloat_decode(HloType type, uint32_t code) {
     const HloTypeInfo *format = &hlo_types[type];
     uint32_t magnitude = code & (sign_bit(format) - 1);
@@ -28,11 +44,12 @@ double hlo_minifloat_decode(HloType type, uint32_t code) {
         return copysign(infinite ? INFINITY : NAN, sign);
     }
     if (type == HLO_F8E8M0FNU)
-        return ldexp(1, (int)magnitude - format->bias);
+        return power_of_two((int)magnitude - format->bias);
     int exponent = (int)(magnitude >> format->mantissa_bits);
     uint32_t one = 1U << format->mantissa_bits;
     uint32_t significand = (magnitude & (one - 1)) + (exponent ? one : 0);
-    return sign * ldexp(significand, MAX(exponent, 1) - format->bias - format->mantissa_bits);
+    return sign * significand *
+           power_of_two(MAX(exponent, 1) - format->bias - format->mantissa_bits);
 }
 
 static uint32_t encode_power_of_two(const HloTypeInfo *format, double value) {
@@ -56,11 +73,10 @@ static uint32_t encode_nan(const HloTypeInfo *format, uint32_t sign) {
 
 // The nearest magnitude, as if the exponent had no upper bound.
 static double round_magnitude(const HloTypeInfo *format, double size) {
-    if (size == 0 || isinf(size))
-        return size;
-    int lowest = 1 - format->bias, exponent = MAX(ilogb(size), lowest);
-    return nearbyint(ldexp(size, format->mantissa_bits - exponent)) +
-           ldexp(exponent - lowest, format->mantissa_bits);
+    const double rounder = 0x1p52; // adding it leaves no fraction
+    int lowest = 1 - format->bias, exponent = CLAMP(exponent_of(size), lowest, FLT_MAX_EXP);
+    double significand = size * power_of_two(format->mantissa_bits - exponent) + rounder - rounder;
+    return significand + ((exponent - lowest) << format->mantissa_bits);
 }
 
 uint32_t hlo_minifloat_encode(HloType type, double value) {

@@ -2,7 +2,7 @@
 
 #include "libgraph/text/scanner-private.h"
 
-#define MLIR_ADVICE "not HLO; in JAX, `jax.jit(f).lower(...).as_text(\"hlo\")` gives HLO"
+#define LOWERING_ADVICE "not HLO; in JAX, `jax.jit(f).lower(...).as_text(\"hlo\")` gives HLO"
 #define UTF16_ADVICE "this is UTF-16 text; save it as UTF-8"
 #define START(bytes) bytes, sizeof bytes - 1
 
@@ -11,7 +11,7 @@ static const struct {
     size_t length;
     const char *advice;
 } marks[] = {
-    {START("ML\xefR"), "this is StableHLO or other MLIR bytecode, " MLIR_ADVICE},
+    {START("ML\xefR"), "this is StableHLO or other MLIR bytecode, " LOWERING_ADVICE},
     {START("PK\3\4"), "this is a zip archive, not HLO; arrays in an .npz go after --args"},
     {START("\x93NUMPY"), "this is a NumPy array, not HLO; an argument goes after --arg"},
     {START("SQLite format 3"),
@@ -25,6 +25,9 @@ static const struct {
     {START("; ModuleID"), "this is LLVM IR, not HLO; a dump's modules end in .txt or .hlo.pb"},
     {START("digraph "),
      "this is a Graphviz picture, not HLO; a dump's modules end in .txt or .hlo.pb"},
+    {START("{ lambda"), "this is a jaxpr, " LOWERING_ADVICE},
+    {START("'HloModule"), "this is a Python string's repr; write the string itself, with print"},
+    {START("```"), "this starts with a Markdown fence; remove the fences"},
     {START("BufferAssignment:"), "this is XLA's report of its buffers, not a module"},
     {START("version https://git-lfs"),
      "this is a Git LFS pointer; `git lfs pull` fetches the file"},
@@ -48,6 +51,6 @@ const char *mistaken_file_advice(const char *data, size_t length) {
     if (strspn(data, " \t\r\n") == length)
         return "the file is empty";
     return at_mlir(scanner_new(data, length, NULL, NULL))
-               ? "this is StableHLO or other MLIR text, " MLIR_ADVICE
+               ? "this is StableHLO or other MLIR text, " LOWERING_ADVICE
                : NULL;
 }

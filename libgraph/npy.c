@@ -8,6 +8,8 @@
 #include "libgraph/file.h"
 #include "libgraph/text.h"
 
+#include <math.h>
+
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, LENGTH_OFFSET = MAGIC_BYTES + 2, HEADER_ALIGNMENT = 64 };
 
@@ -194,16 +196,44 @@ static HloLiteral *decode(const uint8_t *bytes, size_t length, const HloShape *w
     return array;
 }
 
+// People save a float that NumPy lacks as `.view(np.uint16)` and the like.
+static bool holds_bits_of(HloType stored, HloType wanted) {
+    return hlo_type_is_integer(stored) && hlo_type_is_float(wanted) &&
+           *hlo_types[wanted].npy == 'V' && hlo_types[stored].bits == hlo_types[wanted].bits;
+}
+
+static int64_t count_overflows(const HloLiteral *stored, const HloLiteral *converted) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < stored->elements; i++)
+        count += !isfinite(hlo_literal_get_double(converted, i)) &&
+                 isfinite(hlo_literal_get_double(stored, i));
+    return count;
+}
+
+// `stored` as an array of another type. `note` is told what was done.
+static HloLiteral *adapt(HloLiteral *stored, HloType type, GString *note, GError **error) {
+    const char *from = hlo_type_name(stored->type), *to = hlo_type_name(type);
+    if (holds_bits_of(stored->type, type)) {
+        g_string_append_printf(note, "its %s elements are taken as the bits of %s", from, to);
+        return hlo_literal_new_view(stored, type, hlo_literal_dims(stored));
+    }
+    HloLiteral *array = convert(stored, type, error);
+    int64_t overflows = array ? count_overflows(stored, array) : 0;
+    g_string_append_printf(note, "converted from %s to %s", from, to);
+    if (overflows > 0)
+        g_string_append_printf(note, ", in which %" PRId64 " of its elements overflow", overflows);
+    return array;
+}
+
 HloLiteral *hlo_npy_decode(const void *bytes, size_t length, const char *origin,
                            const HloShape *wanted, GPtrArray *notes, GError **error) {
     HloLiteral *array = decode(bytes, length, wanted, error);
     if (array && wanted && array->type != wanted->type) {
         g_autoptr(HloLiteral) stored = array;
-        array = convert(stored, wanted->type, error);
+        g_autoptr(GString) note = g_string_new(NULL);
+        array = adapt(stored, wanted->type, note, error);
         if (array && notes)
-            g_ptr_array_add(notes, g_strdup_printf("%s: converted from %s to %s", origin,
-                                                   hlo_type_name(stored->type),
-                                                   hlo_type_name(array->type)));
+            g_ptr_array_add(notes, g_strconcat(origin, ": ", note->str, NULL));
     }
     if (!array)
         g_prefix_error(error, "%s: ", origin);

@@ -60,6 +60,11 @@ static HloComputation *parse_computation(Parser *p) {
         scan_fail_expected(s, "a computation");
         return NULL;
     }
+    if (span_is(name, "HloModule")) {
+        scan_fail(s, name.at, HLO_ERROR_INVALID,
+                  "a second module starts here; keep each in a file of its own");
+        return NULL;
+    }
     if (span_table_find(&p->computations, name) || (is_entry && p->module->entry)) {
         scan_fail(s, name.at, HLO_ERROR_INVALID, "there is already %s",
                   is_entry && p->module->entry ? "an ENTRY computation"

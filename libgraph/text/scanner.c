@@ -35,7 +35,7 @@ void scan_skip_comments(Scanner *s) {
         if (g_ascii_isspace(*at)) {
             s->at++;
         } else if (*at == '#' || (at[0] == '/' && at[1] == '/')) {
-            s->at = strchrnul(at, '\n');
+            s->at += strcspn(at, "\r\n");
         } else if (at[0] == '/' && at[1] == '*' && (at = strstr(at + 2, "*/"))) {
             s->at = at + 2;
         } else {

@@ -44,12 +44,24 @@ static void test_read_as_saved(void) {
 }
 
 static void test_conversion_is_noted(void) {
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(HloLiteral) array = decode(
-        &(Saved){"'<f8'", "False", "()", DATA("\0\0\0\0\0\0\xf8\x3f"), "f32[]"}, notes, NULL);
-    assert_literal(array, "f32[] 1.5");
-    g_assert_cmpuint(notes->len, ==, 1);
-    g_assert_cmpstr(notes->pdata[0], ==, "a.npy: converted from f64 to f32");
+    static const struct {
+        Saved file;
+        const char *note;
+    } conversions[] = {
+        {{"'<f8'", "False", "()", DATA("\0\0\0\0\0\0\xf8\x3f"), "f32[]", "f32[] 1.5"},
+         "a.npy: converted from f64 to f32"},
+        {{"'<f8'", "False", "()", DATA("\0\0\0\0\0\0\0\x7f"), "f32[]", "f32[] inf"},
+         "a.npy: converted from f64 to f32, in which 1 of its elements overflow"},
+        {{"'<u2'", "False", "()", DATA("\xc0\x3f"), "bf16[]", "bf16[] 1.5"},
+         "a.npy: its u16 elements are taken as the bits of bf16"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(conversions); i++) {
+        g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+        g_autoptr(HloLiteral) array = decode(&conversions[i].file, notes, NULL);
+        assert_literal(array, conversions[i].file.outcome);
+        g_assert_cmpuint(notes->len, ==, 1);
+        g_assert_cmpstr(notes->pdata[0], ==, conversions[i].note);
+    }
 }
 
 static void test_refused(void) {

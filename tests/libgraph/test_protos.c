@@ -254,6 +254,8 @@ static void test_mistaken_files(void) {
     assert_refused(BYTES("#loc = loc(unknown)\nmodule @jit_f {"), "as_text(\"hlo\")");
     assert_refused(BYTES("module {\n func.func @main"), "StableHLO");
     assert_refused(BYTES("ML\xefR\r"), "MLIR bytecode");
+    assert_refused(BYTES("{ lambda ; a:f32[3]. let"), "jaxpr");
+    assert_refused(BYTES("'HloModule m\\n"), "repr");
     assert_refused(BYTES("PK\3\4"), "--args");
     assert_refused(BYTES("\x93NUMPY"), "NumPy");
     assert_refused(BYTES("SQLite format 3\0"), "trace");

@@ -30,6 +30,7 @@ static void test_spellings_of_one_module(void) {
         "HloModule m\nENTRY e { x = f32[2] parameter(0)  ROOT y = f32[2] add(x, x) }",
         "HloModule m\nENTRY %e (x: f32[2]) -> f32[2] {\n  %x = f32[2] parameter(0)\n"
         "  ROOT %y = f32[2] add(f32[2] %x, /*index=1*/f32[2] %x)\n}\n",
+        "HloModule m // returns only\rENTRY e { x = f32[2] parameter(0)\ry = add(x, x) }",
         "\xef\xbb\xbfHloModule m\r\n\r\nENTRY e {\r\n\tx = f32[2] parameter(0) // the input\r\n"
         "\ty = add(x, x)\r\n}\r\n",
     };
@@ -116,6 +117,7 @@ static void test_errors_name_the_cause(void) {
         {"e { x = f32[] parameter(0) x = f32[] parameter(1) }", "already"},
         {"e { x = f32[] parameter(1) }", "parameter number from 0 to 0, found 1"},
         {"e { ROOT x = f32[] parameter(0) ROOT y = f32[] negate(x) }", "ROOT"},
+        {"e { x = f32[] parameter(0) } HloModule next", "a second module"},
         {"e { x = f33[] parameter(0) }", "f33"},
         {"e { x = f32[2,2]{0,0} parameter(0) }", "layout"},
         {"e { x = f32[3] constant({1, 2}) }", "3"},
