@@ -4,7 +4,7 @@
 
 enum {
     MOST_UNROLLED_WINDOW = 16,
-    MOST_UNROLLED_REDUCTION = 4,
+    SHORT_DIM = 4, // is written out instead of looped over
     MOST_REDUCER_INSTRUCTIONS = 64,
     SMALL_ARRAY = 4096, // below this, strided reads stay in the first cache
 };
@@ -131,7 +131,7 @@ static FusionRole reduce_role(const HloInstruction *reduce) {
     if (!applies_generated_function(reduce))
         return ROLE_LIBRARY;
     bool is_short = reduce->shape->type != HLO_TUPLE &&
-                    input->elements / reduce->shape->elements <= MOST_UNROLLED_REDUCTION;
+                    input->elements / reduce->shape->elements <= SHORT_DIM;
     return is_short ? ROLE_ELEMENT : ROLE_ROOT;
 }
 
@@ -167,11 +167,17 @@ static bool has_scalar_starts(const HloInstruction *instruction, int first) {
            hlo_operand(instruction, first)->shape->rank == 0;
 }
 
-// The library's tiled copy beats strided reads.
+// The library's tiled copy beats strided reads, unless the stride or the row is short.
 static bool is_large_transposition(const HloInstruction *transpose) {
-    return transpose->shape->elements > SMALL_ARRAY &&
-           hlo_attr_ints(transpose, HLO_ATTR_DIMENSIONS).at[minor_dim(transpose->shape)] !=
-               minor_dim(hlo_operand(transpose, 0)->shape);
+    const HloShape *from = hlo_operand(transpose, 0)->shape, *to = transpose->shape;
+    return to->elements > SMALL_ARRAY && from->dims[minor_dim(from)] > SHORT_DIM &&
+           to->dims[minor_dim(to)] > SHORT_DIM &&
+           hlo_attr_ints(transpose, HLO_ATTR_DIMENSIONS).at[minor_dim(to)] != minor_dim(from);
+}
+
+// Such as the coordinates of a cross product.
+static bool is_short_stack(const HloInstruction *concatenate) {
+    return concatenate->shape->dims[hlo_attr_ints(concatenate, HLO_ATTR_DIMENSIONS).at[0]] <= SHORT_DIM;
 }
 
 static FusionRole role_if(bool condition, FusionRole role) {
@@ -204,7 +210,7 @@ static FusionRole movement_role(const HloInstruction *instruction) {
                        ROLE_ROOT);
     case HLO_OP_CONCATENATE:
         return role_if(operands_have_type(instruction, 0, instruction->operands.count, type),
-                       ROLE_ROOT);
+                       is_short_stack(instruction) ? ROLE_ELEMENT : ROLE_ROOT);
     default: return ROLE_LIBRARY;
     }
 }

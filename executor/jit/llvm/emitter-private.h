@@ -55,8 +55,8 @@ LLVMValueRef real_like(Emitter *e, LLVMValueRef like, double value);
 // Lanes `first`, `first` + 1, ... of `a` then `b`. Past `count` of them, `first` again.
 LLVMValueRef take_lanes(Emitter *e, LLVMValueRef a, LLVMValueRef b, int first, int count,
                         int width);
-// The listed lanes of `a`, and then its first.
-LLVMValueRef pick_lanes(Emitter *e, LLVMValueRef a, HloInts picks, int width);
+// The listed lanes of `a`, whose own are numbered from `first`; and then any.
+LLVMValueRef pick_lanes(Emitter *e, LLVMValueRef a, HloInts picks, int64_t first, int width);
 LLVMValueRef lane_numbers(LLVMTypeRef integer, int width);
 // The intrinsic, overloaded on `types`, or on the first argument's type where there are none.
 LLVMValueRef call_intrinsic(Emitter *e, const char *name, LLVMTypeRef *types, int type_count,

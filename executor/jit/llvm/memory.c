@@ -33,28 +33,54 @@ static LLVMValueRef read_memory(Emitter *e, const Node *load, LLVMValueRef addre
 }
 
 // Reads all that lies between the lanes, as far as the array goes, and picks them out.
-static LLVMValueRef emit_shuffled_load(Emitter *e, const NestState *state, const Node *load) {
+static LLVMValueRef load_and_shuffle(Emitter *e, const NestState *state, const Node *load,
+                                     Shuffle part, int lanes) {
+    LLVMBuilderRef b = e->builder;
     const Node *start = load->operands.at[0];
     int64_t elements = state->kernel->array_elements[load->value];
-    int span = MAX((int)shuffle_span(load), 2), width = 2;
-    while (width < span)
+    int width = 2;
+    while (width < part.span)
         width *= 2;
-    LLVMValueRef offset = operand(state, load, 0), mask = NULL;
-    if (load->operands.count > 1 || span > elements) {
-        LLVMTypeRef index = int_type(e, elements > INT32_MAX / 2 || start->low < INT32_MIN / 2 ||
-                                                start->high > INT32_MAX / 2
-                                            ? 64
-                                            : 32);
-        LLVMValueRef first =
-            splat(e, LLVMBuildIntCast2(e->builder, offset, index, true, ""), width);
-        LLVMValueRef places = LLVMBuildAdd(e->builder, first, lane_numbers(index, width), "");
-        mask = LLVMBuildICmp(e->builder, LLVMIntULT, places, int_like(e, places, elements), "");
-    } else if (start->high + width > elements) {
+    LLVMValueRef offset = LLVMBuildAdd(b, operand(state, load, 0), int64_constant(e, part.lowest), "");
+    LLVMValueRef mask = NULL;
+    if (load->operands.count > 1) {
+        bool is_wide = state->nest->has_wide_indices || elements > INT32_MAX / 2;
+        LLVMTypeRef index = int_type(e, is_wide ? 64 : 32);
+        LLVMValueRef first = splat(e, LLVMBuildIntCast2(b, offset, index, true, ""), width);
+        LLVMValueRef places = LLVMBuildAdd(b, first, lane_numbers(index, width), "");
+        mask = LLVMBuildICmp(b, LLVMIntULT, places, int_like(e, places, elements), "");
+    } else if (start->high + part.lowest + width > elements) {
         LLVMValueRef places = lane_numbers(int_type(e, 32), width);
-        mask = LLVMBuildICmp(e->builder, LLVMIntULT, places, int_like(e, places, span), "");
+        mask = LLVMBuildICmp(b, LLVMIntULT, places, int_like(e, places, part.span), "");
     }
     LLVMValueRef stored = read_memory(e, load, address_of(e, state, load, offset), mask, width);
-    return pick_lanes(e, from_memory(e, load->type, stored), load->picks, state->nest->width);
+    return pick_lanes(e, from_memory(e, load->type, stored), part.picks, part.lowest, lanes);
+}
+
+static LLVMValueRef emit_shuffled_load(Emitter *e, const NestState *state, const Node *load,
+                                       int first, int width) {
+    if (width <= MAX(lanes_in_a_register(load->type, e->lanes), 3))
+        return load_and_shuffle(e, state, load, shuffle_part(load->picks, first, width), width);
+    LLVMValueRef low = emit_shuffled_load(e, state, load, first, width / 2);
+    LLVMValueRef high = emit_shuffled_load(e, state, load, first + width / 2, width / 2);
+    return take_lanes(e, low, high, 0, width, width);
+}
+
+// Hardware stops fetching ahead at the end of each page, and starts again slowly.
+static void prefetch(Emitter *e, const NestState *state, const Node *access, LLVMValueRef address) {
+    enum { LARGE_ARRAY = 1 << 20, CACHE_LINE = 64, DISTANCE = 3072, TO_FIRST_CACHE = 3, DATA = 1 };
+    int bytes = hlo_type_bytes(access->type), vector_bytes = bytes * state->nest->width;
+    if (access->access != ACCESS_CONTIGUOUS || !(access->varies & VARIES_COLUMN) ||
+        state->nest->fold == FOLD_STEPS || vector_bytes < CACHE_LINE ||
+        access->operands.at[0]->high < LARGE_ARRAY / bytes)
+        return;
+    for (int line = 0; line < vector_bytes; line += CACHE_LINE) {
+        LLVMValueRef ahead = LLVMBuildGEP2(e->builder, int_type(e, 8), address,
+                                           (LLVMValueRef[]){int64_constant(e, DISTANCE + line)}, 1, "");
+        LLVMTypeRef flag = int_type(e, 32);
+        INTRINSIC(e, "prefetch", ahead, LLVMConstInt(flag, access->kind == NODE_STORE, false),
+                  LLVMConstInt(flag, TO_FIRST_CACHE, false), LLVMConstInt(flag, DATA, false));
+    }
 }
 
 // Two bf16 are one 32-bit word. A shift makes an f32 of the first and a mask one of the second,
@@ -80,13 +106,15 @@ static LLVMValueRef pack_pairs(Emitter *e, LLVMValueRef value) {
 
 LLVMValueRef emit_load(Emitter *e, const NestState *state, const Node *load) {
     if (load->access == ACCESS_SHUFFLED)
-        return emit_shuffled_load(e, state, load);
+        return emit_shuffled_load(e, state, load, 0, state->nest->width);
     LLVMValueRef offset = operand(state, load, 0);
     if (load->access == ACCESS_SCALAR && load->operands.count > 1)
         offset = INTRINSIC(e, "umin", offset,
                            int64_constant(e, state->kernel->array_elements[load->value] - 1));
-    LLVMValueRef stored = read_memory(e, load, address_of(e, state, load, offset),
-                                      mask_of(e, state, load, 1), node_width(state, load));
+    LLVMValueRef address = address_of(e, state, load, offset);
+    prefetch(e, state, load, address);
+    LLVMValueRef stored =
+        read_memory(e, load, address, mask_of(e, state, load, 1), node_width(state, load));
     return state->nest->works_in_pairs && load->access != ACCESS_SCALAR
                ? unpack_pairs(e, stored)
                : from_memory(e, load->type, stored);
@@ -99,6 +127,7 @@ LLVMValueRef emit_store(Emitter *e, const NestState *state, const Node *store) {
                               : to_memory(e, store->type, element);
     LLVMValueRef address = address_of(e, state, store, operand(state, store, 0)),
                  mask = mask_of(e, state, store, 2);
+    prefetch(e, state, store, address);
     int alignment = hlo_type_bytes(store->type);
     if (mask)
         return call_intrinsic(

@@ -74,10 +74,10 @@ LLVMValueRef take_lanes(Emitter *e, LLVMValueRef a, LLVMValueRef b, int first, i
                                   LLVMConstVector(lanes, width), "");
 }
 
-LLVMValueRef pick_lanes(Emitter *e, LLVMValueRef a, HloInts picks, int width) {
+LLVMValueRef pick_lanes(Emitter *e, LLVMValueRef a, HloInts picks, int64_t first, int width) {
     g_autofree LLVMValueRef *lanes = g_new(LLVMValueRef, width);
     for (int i = 0; i < width; i++)
-        lanes[i] = LLVMConstInt(int_type(e, 32), i < picks.count ? picks.at[i] : 0, false);
+        lanes[i] = LLVMConstInt(int_type(e, 32), i < picks.count ? picks.at[i] - first : 0, false);
     return LLVMBuildShuffleVector(e->builder, a, LLVMGetPoison(LLVMTypeOf(a)),
                                   LLVMConstVector(lanes, width), "");
 }

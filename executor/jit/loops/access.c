@@ -1,7 +1,7 @@
 // Loads and stores, and how their elements lie in memory.
 #include "executor/jit/loops/lowering-private.h"
 
-enum { MOST_VECTORS_IN_A_SHUFFLE = 4, WIDEST_SHUFFLE = 64 };
+enum { MOST_REGISTERS_IN_A_SHUFFLE = 4 };
 
 static bool is_known_by_lane(const Node *index) {
     HLO_EACH (operand, index->operands)
@@ -24,8 +24,8 @@ static uint64_t value_in_lane(const Node *index, int lane) {
 }
 
 // Where the lanes lie at fixed distances from one another, `*offset` becomes the lowest lane's and
-// `*picks` those distances.
-static Access find_access(Lowering *l, const Node **offset, bool may_shuffle, HloInts *picks) {
+// `*picks` those distances. Without `picks`, only neighbours count.
+static Access find_access(Lowering *l, HloType type, const Node **offset, HloInts *picks) {
     if (!((*offset)->varies & VARIES_LANE))
         return ACCESS_SCALAR;
     int count = (int)MIN(l->nest->width, l->nest->columns);
@@ -48,15 +48,18 @@ static Access find_access(Lowering *l, const Node **offset, bool may_shuffle, Hl
         highest = MAX(highest, distances[lane]);
         is_contiguous &= (uint64_t)distances[lane] - distances[0] == (uint64_t)lane;
     }
-    uint64_t widest =
-        MIN(MOST_VECTORS_IN_A_SHUFFLE * l->nest->width, MAX(WIDEST_SHUFFLE, l->nest->width));
-    if (!is_contiguous && (!may_shuffle || (uint64_t)highest - lowest >= widest))
+    if (!is_contiguous &&
+        (!picks || (uint64_t)highest - lowest >= (uint64_t)MOST_REGISTERS_IN_A_SHUFFLE * MAX(count, l->nest->lanes)))
         return ACCESS_SCATTERED;
+    for (int lane = 0; lane < count; lane++)
+        distances[lane] -= lowest;
+    int part = lanes_in_a_register(type, l->nest->lanes);
+    for (int first = 0; !is_contiguous && first < count; first += part)
+        if (shuffle_part((HloInts){distances, count}, first, part).span > MOST_REGISTERS_IN_A_SHUFFLE * part)
+            return ACCESS_SCATTERED;
     *offset = index_scale_add(l, shared, 1, index_constant(l, lowest));
     if (is_contiguous)
         return ACCESS_CONTIGUOUS;
-    for (int lane = 0; lane < count; lane++)
-        distances[lane] -= lowest;
     *picks = (HloInts){distances, count};
     return ACCESS_SHUFFLED;
 }
@@ -86,7 +89,7 @@ const Node *node_load(Lowering *l, int array, const HloShape *shape, const Posit
     const Node *operands[] = {position->offset, position->guard};
     Node load = {NODE_LOAD, shape->type, .value = array, .operands = {operands, 1},
                  .pieces = count_pieces(l, position->offset, shape->elements)};
-    load.access = find_access(l, &operands[0], true, &load.picks);
+    load.access = find_access(l, load.type, &operands[0], &load.picks);
     load.varies = load.access == ACCESS_SCALAR ? 0 : VARIES_LANE;
     // A scalar's offset is the first lane's, which is never past the tail.
     load.operands.count +=
@@ -100,7 +103,7 @@ const Node *node_load(Lowering *l, int array, const HloShape *shape, const Posit
 const Node *node_store(Lowering *l, int array, const HloShape *shape, const Node *offset,
                        const Node *element, const Node *guard) {
     int64_t pieces = count_pieces(l, offset, shape->elements);
-    Access access = find_access(l, &offset, false, NULL);
+    Access access = find_access(l, element->type, &offset, NULL);
     return node_intern(
         l, &(Node){NODE_STORE, element->type, .access = access, .value = array, .pieces = pieces,
                    .operands = {(const Node *[]){offset, element, guard}, guard ? 3 : 2},

@@ -22,14 +22,13 @@ static bool operation_is_slow(HloOpcode opcode) {
 }
 
 static double node_cycles(const Node *node, int width, int lanes) {
-    if (node->type && hlo_type_bytes(node->type) == 8)
-        lanes /= 2;
+    lanes = node_is_index(node) ? lanes : lanes_in_a_register(node->type, lanes);
     double vectors = node->varies & VARIES_LANE ? MAX(1.0, (double)width / lanes) : 1;
     switch (node->kind) {
     case NODE_LOAD:
     case NODE_STORE:
         if (node->access == ACCESS_SHUFFLED)
-            return 2 * vectors + (double)shuffle_span(node) / lanes;
+            return vectors * (2 + 1.5 * (double)shuffle_part(node->picks, 0, lanes).span / lanes);
         return node->access == ACCESS_SCATTERED ? 2.0 * width : 2 * vectors;
     case NODE_QUOTIENT:
     case NODE_REMAINDER: return node->varies & VARIES_LANE ? 6 * vectors : 1.5;
@@ -39,7 +38,7 @@ static double node_cycles(const Node *node, int width, int lanes) {
     }
 }
 
-double nest_estimate_cycles(const Nest *nest, int lanes) {
+double nest_estimate_cycles(const Nest *nest) {
     enum { CYCLES_TO_START_A_ROW = 3 };
     double rows = (double)nest->rows, vectors = (double)nest_vector_count(nest),
            steps = (double)nest->steps;
@@ -52,7 +51,7 @@ double nest_estimate_cycles(const Nest *nest, int lanes) {
                        : node->varies & middle       ? rows * (folds_columns ? steps : vectors)
                        : node->varies & ~VARIES_LANE ? rows
                                                      : 1;
-        cycles += times * node_cycles(node, nest->width, lanes);
+        cycles += times * node_cycles(node, nest->width, nest->lanes);
     }
     return cycles;
 }

@@ -46,7 +46,7 @@ typedef enum {
 enum { COMPARE_TOTAL_ORDER = 8 }; // added to a direction
 
 // A shuffled load may read this far past its last lane, though never past its array.
-enum { MOST_BYTES_READ_AHEAD = 1024 };
+enum { MOST_BYTES_READ_AHEAD = 4096 };
 
 // Equal nodes of a nest are one object, and each comes after its operands.
 typedef struct Node Node;
@@ -81,7 +81,9 @@ typedef enum {
 
 typedef struct {
     int64_t rows, columns, steps;
-    int width; // lanes in a vector
+    int lanes;   // of f32 in one of the machine's registers
+    int width;   // lanes in a vector
+    int vectors; // in each turn of the loop over columns
     Fold fold;
     struct {
         const Node **at;
@@ -122,16 +124,31 @@ static inline bool node_is_index(const Node *node) {
     return node->kind <= NODE_CLAMP;
 }
 
-// How many elements a shuffled load reaches over.
-static inline int64_t shuffle_span(const Node *load) {
-    int64_t highest = 0;
-    HLO_EACH (distance, load->picks)
-        highest = MAX(highest, distance);
-    return highest + 1;
+// A shuffled load is done one register at a time.
+typedef struct {
+    HloInts picks;
+    int64_t lowest, span; // of those distances
+} Shuffle;
+
+static inline int lanes_in_a_register(HloType type, int lanes) {
+    return hlo_type_bytes(type) == 8 ? lanes / 2 : lanes;
 }
 
+static inline Shuffle shuffle_part(HloInts picks, int first, int count) {
+    first = first < picks.count ? first : 0; // lanes past the last column may hold anything
+    Shuffle part = {{picks.at + first, MIN(count, picks.count - first)}, INT64_MAX};
+    int64_t highest = 0;
+    HLO_EACH (distance, part.picks) {
+        part.lowest = MIN(part.lowest, distance);
+        highest = MAX(highest, distance);
+    }
+    part.span = highest - part.lowest + 1;
+    return part;
+}
+
+// The turns of the loop over columns.
 static inline int64_t nest_vector_count(const Nest *nest) {
-    return (nest->columns + nest->width - 1) / nest->width;
+    return (nest->columns + nest->width * nest->vectors - 1) / (nest->width * nest->vectors);
 }
 
 // Threads share a nest's rows, or else its columns.

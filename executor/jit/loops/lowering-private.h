@@ -67,7 +67,7 @@ const Node *node_store(Lowering *l, int array, const HloShape *shape, const Node
 
 // ---- cost.c
 
-double nest_estimate_cycles(const Nest *nest, int lanes);
+double nest_estimate_cycles(const Nest *nest);
 
 // ---- element.c
 

@@ -34,6 +34,25 @@ static const Node *lower_pad(Lowering *l, const HloInstruction *pad, const Posit
                        lower_scalar(l, hlo_operand(pad, 1)));
 }
 
+// Each piece is computed, unless the index is known to lie outside it.
+static const Node *lower_concatenate(Lowering *l, const HloInstruction *concatenate, const Position *at) {
+    int64_t dim = hlo_attr_ints(concatenate, HLO_ATTR_DIMENSIONS).at[0], start = 0;
+    const Node *element = NULL;
+    for (int i = 0; i < concatenate->operands.count; i++) {
+        int64_t size = hlo_operand(concatenate, i)->shape->dims[dim];
+        Position from = *at;
+        from.index[dim] = shift(l, at->index[dim], 1, -start);
+        start += size;
+        const Node *inside = index_within(l, from.index[dim], size);
+        if (inside && inside->kind == NODE_CONSTANT && (element || i + 1 < concatenate->operands.count))
+            continue;
+        from.guard = size == 1 ? at->guard : node_both(l, at->guard, inside);
+        const Node *piece = read_operand(l, concatenate, i, &from);
+        element = element ? node_select(l, inside, piece, element) : piece;
+    }
+    return element;
+}
+
 static const Node *lower_window(Lowering *l, const HloInstruction *reduction, const Position *at) {
     HloWindow window = hlo_attr_window(reduction);
     int64_t sizes[HLO_MAX_RANK], tap[HLO_MAX_RANK] = {0};
@@ -156,6 +175,7 @@ const Node *lower_movement(Lowering *l, const HloInstruction *instruction,
     switch (instruction->opcode) {
     case HLO_OP_RESHAPE: return lower_reshape(l, instruction, position);
     case HLO_OP_PAD: return lower_pad(l, instruction, position);
+    case HLO_OP_CONCATENATE: return lower_concatenate(l, instruction, position);
     case HLO_OP_GATHER: return lower_gather(l, instruction, position);
     case HLO_OP_REDUCE: return lower_short_reduce(l, instruction, position);
     case HLO_OP_REDUCE_WINDOW: return lower_window(l, instruction, position);

@@ -4,9 +4,11 @@
 
 #include "executor/passes/fusible-private.h"
 
+#include <math.h>
+
 enum {
     MOST_EXACT_LANES = 4, // so few columns get a vector of just their size, and no mask
-    LONGEST_PERIOD = 7,
+    MOST_COPIES = 7,
     MOST_SHORT_BODY = 12,    // instructions in a reduction that is worth four accumulators
     CYCLES_IN_A_PART = 6000, // below this, another thread would arrive too late to help
 };
@@ -16,15 +18,22 @@ typedef struct {
     int count;
 } Dims;
 
+typedef struct {
+    Dims rows, columns, steps;
+} Loops;
+
 // What one nest is to do.
 typedef struct {
     const HloInstruction *root;
     const HloShape *space; // whose elements the loops visit
-    int piece;             // the operand of a concatenate
+    bool is_piece; // of a concatenate, whose operands each get a nest
+    int piece;
     int64_t piece_start;
     Fold fold;
     int lanes;
-    int period; // of which a vector is to hold a whole number, or 0
+    // A short last dimension, such as a point's coordinates, is written out this many times; or 1.
+    // A reduction then has accumulators for each, and any other nest takes whole points in a turn.
+    int copies;
 } Job;
 
 static HloInts as_ints(const Dims *dims) {
@@ -49,8 +58,8 @@ static bool can_be_column(const Job *job, int dim) {
 }
 
 static int choose_width(const Job *job, int64_t columns) {
-    if (job->period > 1)
-        return job->period * job->lanes / (hlo_type_bytes(job->space->type) == 8 ? 2 : 1);
+    if (job->copies > 1)
+        return (int)MIN(lanes_in_a_register(job->space->type, job->lanes), 1L << g_bit_storage(columns - 1));
     bool is_short = job->root->parent->instructions.count <= MOST_SHORT_BODY;
     // Each addition waits for the last one in its lane, so a reduction runs several vectors
     // abreast.
@@ -67,13 +76,14 @@ static int choose_width(const Job *job, int64_t columns) {
     return width;
 }
 
-static const Node *open_columns(Lowering *l) {
+static const Node *open_columns(Lowering *l, int vector) {
     const Nest *nest = l->nest;
     const Node *column = index_variable(l, VARIES_COLUMN, nest_vector_count(nest));
     const Node *lane = index_variable(l, VARIES_LANE, MIN(nest->width, nest->columns));
     l->column = column->operands.count ? column->operands.at[0] : NULL;
     l->lane = lane->operands.count ? lane->operands.at[0] : NULL;
-    const Node *index = index_scale_add(l, column, nest->width, lane);
+    const Node *turn = index_scale_add(l, column, nest->vectors, index_constant(l, vector));
+    const Node *index = index_scale_add(l, turn, nest->width, lane);
     if (nest->columns % nest->width != 0)
         l->tail = node_intern(
             l, &(Node){NODE_WITHIN, HLO_PRED, .value = nest->columns, .operands = {&index, 1}});
@@ -81,23 +91,32 @@ static const Node *open_columns(Lowering *l) {
 }
 
 // Sizes the loops, with the dimensions from `first_column` on as columns where they can be.
-static Position open_loops(Lowering *l, const Job *job, int first_column) {
-    Dims rows = {0}, columns = {0}, steps = {0};
-    for (int d = 0; d < job->space->rank; d++) {
-        Dims *loop = d >= first_column && can_be_column(job, d) ? &columns
-                     : is_reduced(job, d)                       ? &steps
-                                                                : &rows;
+static Loops choose_loops(Nest *nest, const Job *job, int first_column) {
+    Loops loops = {0};
+    bool writes_out_last = job->copies > 1 && job->fold != FOLD_NONE;
+    for (int d = 0; d < job->space->rank - writes_out_last; d++) {
+        Dims *loop = d >= first_column && can_be_column(job, d) ? &loops.columns
+                     : is_reduced(job, d)                       ? &loops.steps
+                                                                : &loops.rows;
         loop->at[loop->count++] = d;
     }
-    Nest *nest = l->nest;
-    *nest = (Nest){count_elements(job->space, &rows), count_elements(job->space, &columns),
-                   count_elements(job->space, &steps), .fold = job->fold};
+    *nest = (Nest){count_elements(job->space, &loops.rows), count_elements(job->space, &loops.columns),
+                   count_elements(job->space, &loops.steps), job->lanes,
+                   .vectors = writes_out_last ? 1 : job->copies, .fold = job->fold};
     nest->width = choose_width(job, nest->columns);
+    return loops;
+}
+
+static Position find_position(Lowering *l, const Job *job, const Loops *loops, int copy) {
+    const Nest *nest = l->nest;
     Position position = {0};
-    position_spread(l, &position, job->space, as_ints(&columns), open_columns(l));
-    position_spread(l, &position, job->space, as_ints(&rows),
+    if (job->copies > nest->vectors)
+        position.index[job->space->rank - 1] = index_constant(l, copy);
+    position_spread(l, &position, job->space, as_ints(&loops->columns),
+                    open_columns(l, copy % nest->vectors));
+    position_spread(l, &position, job->space, as_ints(&loops->rows),
                     index_variable(l, VARIES_ROW, nest->rows));
-    position_spread(l, &position, job->space, as_ints(&steps),
+    position_spread(l, &position, job->space, as_ints(&loops->steps),
                     index_variable(l, VARIES_STEP, nest->steps));
     position_finish(l, &position, job->space);
     position.guard = l->tail;
@@ -111,7 +130,7 @@ static int first_result(const Job *job) {
 static void store_elements(Lowering *l, const Job *job, const Position *at) {
     const HloInstruction *root = job->root, *source = root;
     Position to = *at;
-    if (root->opcode == HLO_OP_CONCATENATE) {
+    if (job->is_piece) {
         int64_t dim = hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0];
         source = hlo_operand(root, job->piece);
         to.index[dim] = index_scale_add(l, at->index[dim], 1, index_constant(l, job->piece_start));
@@ -155,7 +174,8 @@ static void reduce_along_columns(Lowering *l, const Job *job, const Position *at
     HloOpcode opcode = reorderable_operation(reduce);
     HloType type = running_type(reduce);
     g_autoptr(HloLiteral) identity = reducer_identity(opcode, type);
-    const Node *running = accumulator_node(l, NODE_ACCUMULATOR, 0, type, HLO_OP_UNKNOWN);
+    int number = l->nest->accumulators.count;
+    const Node *running = accumulator_node(l, NODE_ACCUMULATOR, number, type, HLO_OP_UNKNOWN);
     const Node *next =
         lower_combination(l, reduce, running, lower_element(l, hlo_operand(reduce, 0), at));
     HLO_APPEND(
@@ -163,7 +183,7 @@ static void reduce_along_columns(Lowering *l, const Job *job, const Position *at
         ((Accumulator){node_constant(l, identity), node_select(l, l->tail, next, running), type}));
     const Node *initial = node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), type);
     const Node *total =
-        node_binary(l, opcode, initial, accumulator_node(l, NODE_TOTAL, 0, type, opcode));
+        node_binary(l, opcode, initial, accumulator_node(l, NODE_TOTAL, number, type, opcode));
     node_store(l, first_result(job), reduce->shape, result_offset(l, job, at),
                node_convert(l, total, reduce->shape->type), NULL);
 }
@@ -171,13 +191,13 @@ static void reduce_along_columns(Lowering *l, const Job *job, const Position *at
 // Each lane is a result of its own, so any reducer will do.
 static void reduce_along_steps(Lowering *l, const Job *job, const Position *at) {
     const HloInstruction *reduce = job->root;
-    int count = reduce->operands.count / 2;
+    int count = reduce->operands.count / 2, first = l->nest->accumulators.count;
     const Node **arguments = HLO_NEW(l->arena, const Node *, 2 * count),
                **next = HLO_NEW(l->arena, const Node *, count);
     for (int i = 0; i < count; i++) {
         arguments[count + i] = lower_element(l, hlo_operand(reduce, i), at);
         arguments[i] = accumulator_node(
-            l, NODE_ACCUMULATOR, i, count == 1 ? running_type(reduce) : arguments[count + i]->type,
+            l, NODE_ACCUMULATOR, first + i, count == 1 ? running_type(reduce) : arguments[count + i]->type,
             HLO_OP_UNKNOWN);
     }
     if (count == 1)
@@ -190,7 +210,7 @@ static void reduce_along_steps(Lowering *l, const Job *job, const Position *at) 
             node_convert(l, lower_scalar(l, hlo_operand(reduce, count + i)), type);
         HLO_APPEND(l->arena, l->nest->accumulators, ((Accumulator){initial, next[i], type}));
         const Node *total =
-            node_convert(l, accumulator_node(l, NODE_TOTAL, i, type, HLO_OP_UNKNOWN),
+            node_convert(l, accumulator_node(l, NODE_TOTAL, first + i, type, HLO_OP_UNKNOWN),
                          arguments[count + i]->type);
         node_store(l, first_result(job) + i, first_result_shape(job), result_offset(l, job, at),
                    total, l->tail);
@@ -220,7 +240,7 @@ static void keep_needed_nodes(Lowering *l) {
 }
 
 // Nothing depends on which lane holds which column, and all that moves in vectors is bf16.
-static bool can_work_in_pairs(const Nest *nest, int lanes) {
+static bool can_work_in_pairs(const Nest *nest) {
     HLO_EACH (node, nest->nodes) {
         bool is_access = node->kind == NODE_LOAD || node->kind == NODE_STORE;
         if (node->varies & VARIES_LANE &&
@@ -229,51 +249,59 @@ static bool can_work_in_pairs(const Nest *nest, int lanes) {
                        : node_is_index(node)))
             return false;
     }
-    return nest->width % (2 * lanes) == 0;
+    return nest->width % (2 * nest->lanes) == 0;
 }
 
 static Nest build_nest(HloArena *arena, const Job *job, int first_column) {
-    Nest nest = {0};
+    Nest nest;
+    Loops loops = choose_loops(&nest, job, first_column);
+    if (nest.vectors > 1 && nest.columns % (nest.width * nest.vectors) != 0)
+        return (Nest){.cycles = INFINITY};
     g_auto(Lowering) l = lowering_new(arena, &nest);
-    Position position = open_loops(&l, job, first_column);
-    if (job->fold == FOLD_NONE)
-        store_elements(&l, job, &position);
-    else if (job->fold == FOLD_COLUMNS)
-        reduce_along_columns(&l, job, &position);
-    else
-        reduce_along_steps(&l, job, &position);
+    for (int copy = 0; copy < job->copies; copy++) {
+        Position position = find_position(&l, job, &loops, copy);
+        if (job->fold == FOLD_NONE)
+            store_elements(&l, job, &position);
+        else if (job->fold == FOLD_COLUMNS)
+            reduce_along_columns(&l, job, &position);
+        else
+            reduce_along_steps(&l, job, &position);
+    }
     keep_needed_nodes(&l);
-    nest.cycles = nest_estimate_cycles(&nest, job->lanes);
-    nest.works_in_pairs = can_work_in_pairs(&nest, job->lanes);
+    nest.cycles = nest_estimate_cycles(&nest);
+    nest.works_in_pairs = can_work_in_pairs(&nest);
     return nest;
 }
 
-static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job, bool is_reduction) {
-    bool may_fold_columns = is_reduction && reorderable_operation(job.root) != HLO_OP_UNKNOWN;
-    Fold first = is_reduction ? FOLD_STEPS : FOLD_NONE,
-         last = may_fold_columns ? FOLD_COLUMNS : first;
-    job.fold = first;
-    Nest best = build_nest(arena, &job, 0);
-    for (; job.fold <= last; job.fold++) {
-        bool has_earlier_column = job.fold != first;
-        for (int d = 0; d < job.space->rank; d++) {
-            if (job.space->dims[d] == 1 || !can_be_column(&job, d))
-                continue;
-            Nest nest = has_earlier_column ? build_nest(arena, &job, d) : best;
-            best = nest.cycles < best.cycles ? nest : best;
-            has_earlier_column = true;
+// Tries each dimension as the first of the columns.
+static void improve_nest(HloArena *arena, Nest *best, const Job *job) {
+    bool has_tried = false;
+    for (int d = 0; d < job->space->rank - (job->copies > 1); d++)
+        if (job->space->dims[d] > 1 && can_be_column(job, d)) {
+            Nest nest = build_nest(arena, job, d);
+            *best = nest.cycles < best->cycles ? nest : *best;
+            has_tried = true;
         }
+    if (!has_tried && best->cycles == INFINITY)
+        *best = build_nest(arena, job, 0);
+}
+
+static void improve_by_folds(HloArena *arena, Nest *best, Job job) {
+    improve_nest(arena, best, &job);
+    if (job.fold == FOLD_STEPS && reorderable_operation(job.root) != HLO_OP_UNKNOWN) {
+        job.fold = FOLD_COLUMNS;
+        improve_nest(arena, best, &job);
     }
-    // With whole points of three coordinates in a vector, say, each lane keeps to one coordinate.
-    int64_t last_size = job.space->rank > 1 ? job.space->dims[job.space->rank - 1] : 0;
-    job.fold = first;
-    if (last_size % 2 == 1 && last_size > 1 && last_size <= LONGEST_PERIOD &&
-        best.cycles > CYCLES_IN_A_PART && can_be_column(&job, job.space->rank - 1)) {
-        job.period = (int)last_size;
-        for (int d = 0; d < job.space->rank - 1; d++) {
-            Nest nest = build_nest(arena, &job, d);
-            best = nest.cycles < best.cycles ? nest : best;
-        }
+}
+
+static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job) {
+    Nest best = {.cycles = INFINITY};
+    improve_by_folds(arena, &best, job);
+    int last = job.space->rank - 1;
+    if (best.cycles > CYCLES_IN_A_PART && last > 0 && job.space->dims[last] > 1 &&
+        job.space->dims[last] <= MOST_COPIES && !is_reduced(&job, last)) {
+        job.copies = (int)job.space->dims[last];
+        improve_by_folds(arena, &best, job);
     }
     HLO_APPEND(arena, kernel->nests, best);
 }
@@ -282,7 +310,7 @@ static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job, bool is_
 static void find_overwritable(LoopKernel *kernel) {
     const HloComputation *computation = kernel->computation;
     const Nest *nest = &kernel->nests.at[0];
-    if (kernel->nests.count > 1 || nest->fold != FOLD_NONE)
+    if (kernel->nests.count > 1 || nest->vectors > 1 || nest->fold != FOLD_NONE)
         return;
     const Node *store = nest->nodes.at[nest->nodes.count - 1];
     HLO_EACH (parameter, computation->parameters)
@@ -315,18 +343,23 @@ static LoopKernel *new_kernel(HloArena *arena, const HloComputation *computation
 LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lanes) {
     LoopKernel *kernel = new_kernel(arena, fusion->called.at[0]);
     const HloInstruction *root = kernel->computation->root;
-    Job job = {root, root->shape, .lanes = lanes};
-    if (root->opcode == HLO_OP_CONCATENATE) {
+    Job job = {root, root->shape, .lanes = lanes, .copies = 1};
+    // Pieces that interleave in memory are better chosen among than stored one by one.
+    job.is_piece = root->opcode == HLO_OP_CONCATENATE &&
+                   (fusion_role(root) == ROLE_ROOT ||
+                    hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0] < root->shape->rank - 1);
+    if (job.is_piece) {
         for (; job.piece < root->operands.count; job.piece++) {
             job.space = hlo_operand(root, job.piece)->shape;
-            add_best_nest(arena, kernel, job, false);
+            add_best_nest(arena, kernel, job);
             job.piece_start += job.space->dims[hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0]];
         }
     } else {
         bool is_reduction = root->opcode == HLO_OP_REDUCE && fusion_role(root) == ROLE_ROOT;
         if (is_reduction || kernel->updated >= 0)
             job.space = hlo_operand(root, is_reduction ? 0 : 1)->shape;
-        add_best_nest(arena, kernel, job, is_reduction);
+        job.fold = is_reduction ? FOLD_STEPS : FOLD_NONE;
+        add_best_nest(arena, kernel, job);
     }
     find_overwritable(kernel);
 
