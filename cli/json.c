@@ -29,17 +29,20 @@ json_t *json_ints(HloInts ints) {
     return array;
 }
 
+void json_set_source(json_t *object, HloSourcePosition source) {
+    json_object_set_new(object, "source_file", json_text(source.file));
+    json_object_set_new(object, "source_line", source.file ? json_integer(source.line) : json_null());
+}
+
 json_t *json_instruction(const HloInstruction *instruction) {
     HloSourcePosition source;
-    bool has_source = hlo_instruction_source(instruction, &source);
+    hlo_instruction_source(instruction, &source);
     json_t *object = json_object();
     json_object_set_new(object, "instruction", json_text(instruction->name));
     json_object_set_new(object, "opcode", json_text(hlo_instruction_opcode_name(instruction)));
     json_object_set_new(object, "computation", json_text(instruction->parent->name));
     json_object_set_new(object, "shape", json_take_text(hlo_shape_to_string(instruction->shape)));
-    json_object_set_new(object, "source_file", json_text(source.file));
-    json_object_set_new(object, "source_line",
-                        has_source ? json_integer(source.line) : json_null());
+    json_set_source(object, source);
     return object;
 }
 

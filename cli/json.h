@@ -12,6 +12,8 @@ json_t *json_take_text(char *text);
 // JSON has no NaN or infinity, so those are the strings "nan", "inf" and "-inf".
 json_t *json_double(double value);
 json_t *json_ints(HloInts ints);
+// Sets `source_file` and `source_line`, to null where `source` has no file.
+void json_set_source(json_t *object, HloSourcePosition source);
 // An object with `instruction`, `opcode`, `computation`, `shape`, `source_file` and `source_line`.
 json_t *json_instruction(const HloInstruction *instruction);
 

@@ -23,10 +23,12 @@ static HloInts as_ints(const GArray *numbers) {
 
 json_t *json_step(HloTrace *trace, const HloTraceStep *step, GError **error) {
     g_autoptr(GArray) iterations = hlo_trace_iterations(trace, step, error);
-    if (!iterations)
+    HloSourcePosition source;
+    if (!iterations || !hlo_step_source(trace, step, &source, error))
         return NULL;
     json_t *object = json_pack("{s:I}", "step", (json_int_t)step->number);
     json_object_update_new(object, json_instruction(step->instruction));
+json_set_source(object, source);
     json_object_update_new(object, json_pack("{s:o, s:i, s:f, s:o}", "iteration",
                                              json_ints(as_ints(iterations)), "depth", step->depth,
                                              "seconds", (double)step->nanoseconds * 1e-9, "hash",
@@ -64,6 +66,29 @@ bool print_step_time(GString *out, HloTrace *trace, const HloTraceStep *step, GE
     if (iterations && iterations->len > 0)
         hlo_print_iterations(g_string_append(out, ", "), as_ints(iterations));
     return iterations != NULL;
+}
+
+bool print_step_value(GString *out, HloTrace *trace, const HloTraceStep *step, HloStyle style, GError **error) {
+    const HloShape *shape = step->instruction->shape;
+    if (!hlo_shape_is_array(shape) || shape->rank > 0) {
+        hlo_print_statistics(out, step->statistics, style);
+        return true;
+    }
+    g_autoptr(HloLiteral) value = hlo_trace_value(trace, step->number, NULL, NULL, error); // stored
+    if (!value)
+        return false;
+    g_string_append(out, isnan(step->statistics.min) ? style.alarm : "");
+    hlo_print_element(out, value->type, value->data, 0);
+    g_string_append(out, style.plain);
+    return true;
+}
+
+void print_instruction_line(GString *out, const HloInstruction *instruction) {
+    enum { LONGEST_LINE = 200 };
+    size_t start = out->len;
+    hlo_print_instruction(out, instruction, HLO_PRINT_BRIEF);
+    if (out->len - start > LONGEST_LINE)
+        g_string_append(g_string_truncate(out, start + LONGEST_LINE), " ...");
 }
 
 void print_short_shape(GString *out, const HloShape *shape) {

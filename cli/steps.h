@@ -3,6 +3,7 @@
 
 #include "cli/json.h"
 #include "debugger/describe.h"
+#include "debugger/source_stack.h"
 
 json_t *json_statistics(HloStatistics statistics);
 // NULL on failure.
@@ -12,6 +13,10 @@ json_t *json_trace_info(const HloTrace *trace);
 void print_trace_info(GString *out, const HloTrace *trace);
 // "step 12, iteration 3"
 bool print_step_time(GString *out, HloTrace *trace, const HloTraceStep *step, GError **error);
+// A scalar's value, or the statistics of any other.
+bool print_step_value(GString *out, HloTrace *trace, const HloTraceStep *step, HloStyle style, GError **error);
+// The instruction without its metadata, clipped where it is long.
+void print_instruction_line(GString *out, const HloInstruction *instruction);
 // The shape, clipped where it is long.
 void print_short_shape(GString *out, const HloShape *shape);
 // "label = f32[2,3]" and the statistics, then the elements.

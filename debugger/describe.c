@@ -7,6 +7,12 @@ HloStyle hlo_style(bool colour) {
                   : (HloStyle){"", "", "", ""};
 }
 
+const char *hlo_comparison_sign(HloDirection direction) {
+    static const char *const signs[] = {[HLO_EQ] = "==", [HLO_NE] = "!=", [HLO_GE] = ">=",
+                                        [HLO_GT] = ">",  [HLO_LE] = "<=", [HLO_LT] = "<"};
+    return signs[direction];
+}
+
 void hlo_print_list(GString *out, HloInts numbers) {
     g_string_append_c(out, '[');
     for (int i = 0; i < numbers.count; i++)
@@ -67,17 +73,6 @@ void hlo_print_source_position(GString *out, HloSourcePosition source) {
     g_string_append_printf(out, "%s:%d", source.file, source.line);
     if (source.function)
         g_string_append_printf(out, " in %s", source.function);
-}
-
-GArray *hlo_source_stack_lines(const HloInstruction *instruction) {
-    GArray *stack = hlo_instruction_source_stack(instruction);
-    HloSourcePosition *frames = (HloSourcePosition *)stack->data;
-    unsigned kept = MIN(stack->len, 1);
-    for (unsigned i = 1; i < stack->len; i++)
-        if (frames[i].line != frames[kept - 1].line ||
-            !g_str_equal(frames[i].file, frames[kept - 1].file))
-            frames[kept++] = frames[i];
-    return g_array_set_size(stack, kept);
 }
 
 // NULL where the file is not at hand, or too short to be the right one.

@@ -10,6 +10,9 @@ typedef struct {
 
 HloStyle hlo_style(bool colour);
 
+// "==", "<" and so on.
+const char *hlo_comparison_sign(HloDirection direction);
+
 // "[0, 3]"
 void hlo_print_list(GString *out, HloInts numbers);
 // "iteration 37" or "iterations [2, 37]"
@@ -23,8 +26,6 @@ void hlo_print_value(GString *out, const HloLiteral *value);
 
 // "model.py:11 in attention"
 void hlo_print_source_position(GString *out, HloSourcePosition source);
-// hlo_instruction_source_stack, without the frames that only repeat the line before.
-GArray *hlo_source_stack_lines(const HloInstruction *instruction);
 // The numbered line with `context` others on each side, and its expression underlined. Nothing
 // where the file is not at hand.
 void hlo_print_source_excerpt(GString *out, const HloTrace *trace, HloSourcePosition source,

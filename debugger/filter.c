@@ -1,5 +1,6 @@
 #include "debugger/filter.h"
 
+#include "debugger/describe.h"
 #include "libgraph/scope.h"
 
 typedef enum {
@@ -15,8 +16,7 @@ typedef enum {
 } Quantity;
 static const char *const quantity_names[] = {"nan", "inf", "iteration", "abs",
                                              "min", "max", "mean",      "step"};
-// In the order of HloDirection.
-static const char *const comparison_signs[] = {"==", "!=", ">=", ">", "<=", "<"};
+
 
 enum { INNERMOST = -1 };
 
@@ -32,10 +32,19 @@ struct HloStepFilter {
     const HloModule *module;
     bool *covered; // by id
     int instruction_count;
-    GArray *conditions;
+ int placed_count; // of those that are not placeless
+    bool is_stretch; // the place is a scope or a source line
+ GArray *conditions;
 };
 
 // ---- Places
+
+// Constants and tuple reads run wherever it suits, so they neither enter nor leave a region.
+static bool is_placeless(const HloInstruction *instruction) {
+    HloOpcodeClass op_class = hlo_opcode_class(instruction->opcode);
+    return op_class == HLO_CLASS_SOURCE || op_class == HLO_CLASS_PLUMBING ||
+           (instruction->opcode == HLO_OP_BROADCAST && !instruction->metadata->op_name);
+}
 
 typedef bool PlaceFunc(const HloInstruction *instruction, const void *place);
 
@@ -45,6 +54,7 @@ static bool cover(HloStepFilter *filter, PlaceFunc *is_in, const void *place) {
             if (is_in(instruction, place)) {
                 filter->covered[instruction->id] = true;
                 filter->instruction_count++;
+ filter->placed_count += !is_placeless(instruction);
             }
     return filter->instruction_count > 0;
 }
@@ -70,21 +80,40 @@ static bool has_opcode(const HloInstruction *instruction, const void *name) {
     return g_str_equal(hlo_instruction_opcode_name(instruction), name);
 }
 
+// JAX wraps a scope's name in those of its transformations: `transpose(jvp(loss))` is `loss` too.
+static bool is_called(const HloScope *scope, const char *name) {
+    if (g_str_equal(scope->name, name) || g_str_equal(scope->label, name))
+        return true;
+    const char *opening = strrchr(scope->label, '(');
+    return opening && *name && g_str_has_prefix(opening + 1, name) && opening[1 + strlen(name)] == ')';
+}
+
+static bool path_ends_in(const HloScope *scope, char **segments) {
+    for (int i = (int)g_strv_length(segments); i-- > 0; scope = scope->parent)
+        if (!scope->parent || !is_called(scope, segments[i]))
+            return false;
+    return true;
+}
+
 typedef struct {
     const HloScopeTree *tree;
-    const HloScope *scope;
+    bool *inside; // by the scope's id
 } ScopePlace;
 
 static bool is_in_scope(const HloInstruction *instruction, const void *data) {
     const ScopePlace *place = data;
-    return hlo_scope_contains(place->scope, hlo_scope_of(place->tree, instruction));
+    return place->inside[hlo_scope_of(place->tree, instruction)->id];
 }
 
+// Every scope whose path ends so, such as the `attention` of each layer.
 static bool cover_scope(HloStepFilter *filter, const char *path) {
     g_autoptr(HloScopeTree) tree = hlo_scope_tree_new(filter->module, HLO_SCOPES_NESTED);
-    ScopePlace place = {tree, *path ? hlo_scope_tree_find(tree, path) : NULL};
-    return place.scope ? cover(filter, is_in_scope, &place)
-                       : cover(filter, is_itself, hlo_scope_tree_find_instruction(tree, path));
+    g_auto(GStrv) segments = g_strsplit(path, "/", -1);
+    g_autofree bool *inside = g_new0(bool, tree->scopes.count);
+    HLO_EACH (scope, tree->scopes)
+        inside[scope->id] = scope->parent && *path && (inside[scope->parent->id] || path_ends_in(scope, segments));
+    filter->is_stretch = cover(filter, is_in_scope, &(ScopePlace){tree, inside});
+    return filter->is_stretch || cover(filter, is_itself, hlo_scope_tree_find_instruction(tree, path));
 }
 
 typedef struct {
@@ -131,8 +160,8 @@ static bool cover_place(HloStepFilter *filter, const char *place) {
         return cover(filter, has_opcode, rest);
     if ((rest = after_prefix(place, "scope:")))
         return cover_scope(filter, rest);
-    return cover_line(filter, place) || cover_name(filter, place) ||
-           cover(filter, has_opcode, place) || cover_scope(filter, place);
+    filter->is_stretch = cover_line(filter, place);
+    return filter->is_stretch || cover_name(filter, place) || cover(filter, has_opcode, place) || cover_scope(filter, place);
 }
 
 // ---- Conditions
@@ -175,8 +204,8 @@ static bool parse_condition(const char **at, Condition *condition, GError **erro
             return fail_expecting("a loop's number and ']'", *at, error);
         condition->loop = (int)loop;
     }
-    while (!take(at, comparison_signs[condition->direction]))
-        if (++condition->direction == G_N_ELEMENTS(comparison_signs))
+    while (!take(at, hlo_comparison_sign(condition->direction)))
+        if (++condition->direction > HLO_LT)
             return fail_expecting("==, !=, <, <=, > or >=", *at, error);
     return take_number(at, &condition->bound) || fail_expecting("a number", *at, error);
 }
@@ -283,5 +312,44 @@ bool hlo_step_filter_test(const HloStepFilter *filter, HloTrace *trace, const Hl
             return false;
         *passes = holds(measure(condition, step, iterations), condition.direction, condition.bound);
     }
+    return true;
+}
+
+// ---- Regions
+
+static bool is_region(const HloStepFilter *filter) {
+    for (unsigned i = 0; i < filter->conditions->len; i++)
+        if (g_array_index(filter->conditions, Condition, i).quantity != ITERATION)
+            return false;
+    return filter->is_stretch && filter->placed_count > 0;
+}
+
+typedef struct {
+    const HloStepFilter *filter;
+    HloTrace *trace;
+    bool was_inside;
+} Lookback;
+
+static HloVerdict look_back(void *data, const HloTraceStep *step, GError **error) {
+    Lookback *lookback = data;
+    if (is_placeless(step->instruction))
+        return HLO_GO_ON;
+    return hlo_step_filter_test(lookback->filter, lookback->trace, step, &lookback->was_inside, error)
+               ? HLO_PAUSE
+               : HLO_ABORT;
+}
+
+bool hlo_step_filter_breaks(const HloStepFilter *filter, HloTrace *trace, const HloTraceStep *step,
+                            bool *breaks, GError **error) {
+    if (!hlo_step_filter_test(filter, trace, step, breaks, error))
+        return false;
+    if (!*breaks || !is_region(filter))
+        return true;
+    *breaks = !is_placeless(step->instruction);
+    Lookback lookback = {filter, trace};
+    HloTraceScan earlier = {.last = step->number - 1, .backwards = true};
+    if (*breaks && !hlo_trace_scan(trace, earlier, look_back, &lookback, NULL, error))
+        return false;
+    *breaks &= !lookback.was_inside;
     return true;
 }

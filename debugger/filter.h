@@ -6,8 +6,9 @@
 //   condition := "nan" | "inf" | quantity ("==" | "!=" | "<" | "<=" | ">" | ">=") number
 //   quantity  := "iteration" ["[" loop "]"] | "abs" | "min" | "max" | "mean" | "step"
 //
-// Without a place it is every instruction. A bare `iteration` is the innermost loop's counter, and
-// loop 0 is the outermost. `abs` is the largest magnitude in the value.
+// Without a place it is every instruction. The end of a scope path is enough, and stands for every
+// scope that ends so. A bare `iteration` is the innermost loop's counter, and loop 0 is the
+// outermost. `abs` is the largest magnitude in the value.
 #pragma once
 
 #include "executor/trace/trace.h"
@@ -26,3 +27,7 @@ int hlo_step_filter_instruction_count(const HloStepFilter *filter);
 
 bool hlo_step_filter_test(const HloStepFilter *filter, HloTrace *trace, const HloTraceStep *step,
                           bool *passes, GError **error);
+// The same for a breakpoint. A scope or a source line with no condition but on loops is a *region*,
+// which breaks where the run enters it and not at each step within.
+bool hlo_step_filter_breaks(const HloStepFilter *filter, HloTrace *trace, const HloTraceStep *step,
+                            bool *breaks, GError **error);

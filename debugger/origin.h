@@ -41,6 +41,11 @@ struct HloBirth {
     const char *reason;     // "overflow: the largest f16 is 65504"; may be NULL
     // Of a constant, which itself says little: the first instruction that chose or used it.
     const HloInstruction *chosen_by;
+    HloElement condition; // where that is a select, its predicate; else `instruction` is NULL
+    struct {
+        HloSourcePosition *at;
+        int count;
+    } sources; // as hlo_step_source_stack gives them; of a constant, those of `chosen_by`
     const HloBirth *effect; // of a cause: the birth whose operand it explains
 };
 
@@ -54,6 +59,7 @@ typedef struct {
 typedef struct {
     const HloInstruction *instruction;
     int64_t first_step, steps;
+    HloSourcePosition source; // of that step; its `file` is NULL where there is none
 } HloMaker;
 
 typedef struct {
@@ -93,7 +99,9 @@ HloOrigin *hlo_origin_of_element(HloTrace *trace, int64_t step, int array, int64
                                  const HloProgress *progress, GError **error);
 // Appends an account for people to read, with source lines where their files are at hand. `trace`
 // is the one that was asked; `colour` adds a terminal's escapes.
-void hlo_print_origin(GString *out, const HloOrigin *origin, const HloTrace *trace, bool colour);
+void hlo_print_origin(GString *out, const HloOrigin *origin, HloTrace *trace, bool colour);
+// The number that `trace` itself has for a step of an origin, or for the fusion around that step.
+int64_t hlo_origin_step_in(HloTrace *trace, int64_t step);
 
 void hlo_origin_free(HloOrigin *origin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HloOrigin, hlo_origin_free)

@@ -1,6 +1,7 @@
 // Where two runs part, in words.
 #include "debugger/parting.h"
 
+#include "debugger/source_stack.h"
 #include "debugger/source_text.h"
 #include "libgraph/text.h"
 
@@ -51,7 +52,7 @@ char *hlo_describe_departure(const HloMismatch *mismatch, int array_count, const
 static void add_source(HloReport *report, const HloParting *parting) {
     HloSourcePosition source;
     if (!hlo_instruction_source(parting->instructions[HLO_BEFORE], &source) &&
-        !hlo_instruction_source(parting->instructions[HLO_AFTER], &source))
+        !hlo_instruction_nearest_source(parting->instructions[HLO_AFTER], &source))
         return;
     // A dump's folder often lies beside the program that made it.
     const char *origin = parting->diff->modules[HLO_BEFORE]->origin;

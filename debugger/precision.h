@@ -3,7 +3,7 @@
 // The program runs beside a *shadow* of itself in f64, which takes the same branches. Each step is
 // also computed in f64 from the program's own operands: that tells the error that the step adds
 // from the error that it inherits. A relative error is |got - want| / |want|, in the 2-norm of a
-// value.
+// value, and at most 1, which means that no digit is right.
 #pragma once
 
 #include "executor/runtime.h"
@@ -31,11 +31,14 @@ typedef struct {
         HloRounding *at;
         int count;
     } ranking; // those that add any error, most first
+    // For each array of the result, relative to the shadow's, once that is rounded to its type.
+    // Infinite after an overflow.
     struct {
         double *at;
         int count;
-    } result_errors;    // relative, for each array of the result; infinite after an overflow
-    bool results_agree; // with the shadow's, within the default tolerance of their types
+    } result_errors;
+    int64_t unmeasured; // elements of the result that are infinite or NaN in the shadow too
+ bool results_agree; // with the shadow's, within the default tolerance of their types
 } HloPrecision;
 
 // User code and effects run once, in the program; the shadow is given their results. The module

@@ -114,7 +114,7 @@ static HloVerdict consider(void *data, const HloTraceStep *step, GError **error)
         HloBreakpoint *breakpoint = breakpoints->pdata[i];
         bool passes = false;
         if (breakpoint->enabled &&
-            !hlo_step_filter_test(breakpoint->filter, search->trace, step, &passes, error))
+            !hlo_step_filter_breaks(breakpoint->filter, search->trace, step, &passes, error))
             return HLO_ABORT;
         search->hit = passes ? breakpoint : NULL;
     }

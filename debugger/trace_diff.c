@@ -15,25 +15,47 @@ static char *full_name(const HloInstruction *instruction) {
     return g_strconcat(is_entry ? "" : computation->name, "\n", instruction->name, NULL);
 }
 
+// A fusion gives the value of its root, and so goes by that name.
+static const char *value_name(const HloInstruction *instruction) {
+    return instruction->opcode == HLO_OP_FUSION ? instruction->called.at[0]->root->name : instruction->name;
+}
+
+// The right instructions that ran: by full name, and by value_name, which gives NULL where several
+// have it.
+static GHashTable *index_by_name(const HloModule *module, const HloInstructionSummary *summaries) {
+    GHashTable *by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    HLO_EACH (computation, module->computations)
+        HLO_EACH (instruction, computation->instructions) {
+            if (summaries[instruction->id].steps == 0)
+                continue;
+            g_hash_table_insert(by_name, full_name(instruction), instruction);
+            const char *name = value_name(instruction);
+            g_hash_table_insert(by_name, g_strdup(name), g_hash_table_contains(by_name, name) ? NULL : instruction);
+        }
+    return by_name;
+}
+
 // An instruction that one run never executed, such as a fused one of a compiled run, has no
 // partner. Where that is for a branch that it did not take, the branch's predicate has differed
 // before.
 static bool find_partners(Comparison *comparison, GError **error) {
     const HloModule *left = hlo_trace_info(comparison->left)->module;
     const HloModule *right = hlo_trace_info(comparison->right)->module;
-    g_autofree HloInstructionSummary *summaries =
-        hlo_trace_summarize(comparison->right, comparison->progress, error);
-    if (!summaries)
+    g_autofree HloInstructionSummary *lefts =
+        hlo_trace_summarize(comparison->left, comparison->progress, error);
+    g_autofree HloInstructionSummary *rights =
+        lefts ? hlo_trace_summarize(comparison->right, comparison->progress, error) : NULL;
+    if (!rights)
         return false;
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    HLO_EACH (computation, right->computations)
-        HLO_EACH (instruction, computation->instructions)
-            if (summaries[instruction->id].steps > 0)
-                g_hash_table_insert(by_name, full_name(instruction), instruction);
+    g_autoptr(GHashTable) by_name = index_by_name(right, rights);
     HLO_EACH (computation, left->computations)
         HLO_EACH (instruction, computation->instructions) {
             g_autofree char *name = full_name(instruction);
             const HloInstruction *partner = g_hash_table_lookup(by_name, name);
+            // One that was inlined or fused is in another computation, and runs as often as before.
+            const HloInstruction *moved = g_hash_table_lookup(by_name, value_name(instruction));
+            if (!partner && moved && instruction->opcode != HLO_OP_PARAMETER && rights[moved->id].steps == lefts[instruction->id].steps)
+                partner = moved;
             if (partner && hlo_shape_compatible(partner->shape, instruction->shape))
                 comparison->partners[instruction->id] = partner;
         }

@@ -1,8 +1,8 @@
 // The first step at which two traces differ.
 //
 // The nth execution of an instruction is paired with the nth of the instruction that has its name
-// in the other trace. So the modules may differ: what only one of them has is passed over, and the
-// two results are always a pair.
+// in the other trace, or of the fusion that ends in it. So the modules may differ: what only one of
+// them has is passed over, and the two results are always a pair.
 #pragma once
 
 #include "executor/trace/trace.h"

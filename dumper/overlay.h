@@ -7,7 +7,7 @@
 // `module` is the module after, with what was removed put back beside it. A control edge leads from
 // such an instruction to each that used to read it. It is tidy, but not fit to run.
 //
-// A diff without edits has its moves marked as changed, and its copies and dead code as added or
+// A diff without edits has its moves marked, and its copies and dead code as added or
 // removed. It borrows the diff's modules.
 typedef struct {
     HloModule *module;

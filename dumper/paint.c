@@ -100,6 +100,7 @@ static const MarkStyle change_styles[] = {
     {HLO_MARK_CHANGED, {YELLOW, 0.55}, "changed"},
     {HLO_MARK_ADDED, {BLUE, 0.4}, "added"},
     {HLO_MARK_REMOVED, {VERMILION, 0.45}, "removed"},
+    {HLO_MARK_MOVED, {GREEN, 0.25}, "moved"},
     {0, {GREY, 0.08}, "the same"},
 };
 

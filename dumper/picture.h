@@ -18,6 +18,7 @@ typedef enum {
     HLO_MARK_ADDED = 1 << 6,
     HLO_MARK_REMOVED = 1 << 7,
     HLO_MARK_CHANGED = 1 << 8,
+    HLO_MARK_MOVED = 1 << 9,
 } HloMark;
 typedef uint16_t HloMarks;
 

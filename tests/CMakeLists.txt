@@ -47,7 +47,7 @@ hlo_test_without(contractions avx2 -AVX512F)
 hlo_test_without(contractions portable -AVX512F,-AVX2)
 hlo_test_without(sorts portable -AVX512F)
 
-hlo_tests(debugger hlo_debugger)
+hlo_tests(debugger hlo_debugger PkgConfig::sqlite)
 
 hlo_tests(cli)
 

@@ -4,45 +4,48 @@
 #include "debugger/describe.h"
 #include "debugger/origin.h"
 
-static json_t *json_element(const HloElement *element) {
+static json_t *json_element(const HloElement *element, HloTrace *trace) {
     json_t *object = json_instruction(element->instruction);
-    json_object_update_new(object, json_pack("{s:I, s:i, s:o, s:o}", "step", (json_int_t)element->step,
+    json_object_update_new(object, json_pack("{s:I, s:i, s:o, s:o}", "step", (json_int_t)hlo_origin_step_in(trace, element->step),
                                              "array", element->array, "element",
                                              json_ints(element->index), "value",
                                              json_text(element->text)));
     return object;
 }
 
-static json_t *json_birth(const HloBirth *birth, const HloTrace *trace) {
+static json_t *json_birth(const HloBirth *birth, HloTrace *trace) {
     static const char *const kinds[] = {"nan", "inf", "zero", "value"};
-    json_t *object = json_element(&birth->element), *operands = json_array();
+    json_t *object = json_element(&birth->element, trace), *operands = json_array();
     for (int i = 0; i < birth->operands.count; i++)
-        json_array_append_new(operands, json_element(&birth->operands.at[i]));
+        json_array_append_new(operands, json_element(&birth->operands.at[i], trace));
     HloSourcePosition source;
-    bool has_source = hlo_instruction_source(birth->element.instruction, &source);
+    if (!hlo_instruction_source(birth->element.instruction, &source) && birth->sources.count > 0)
+        source = birth->sources.at[0];
+    json_set_source(object, source);
     json_object_update_new(
         object,
         json_pack("{s:s, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "kind", kinds[birth->seek],
                   "iteration", json_ints(birth->iterations), "argument", birth->is_argument,
                   "expression", json_text(birth->expression), "reason", json_text(birth->reason),
                   "operands", operands, "source_text",
-                  json_take_text(has_source ? hlo_source_line(trace, source) : NULL), "chosen_by",
+                  json_take_text(source.file ? hlo_source_line(trace, source) : NULL), "chosen_by",
                   birth->chosen_by ? json_instruction(birth->chosen_by) : json_null()));
     return object;
 }
 
-static json_t *json_makers(HloMakerList makers) {
+static json_t *json_makers(HloMakerList makers, HloTrace *trace) {
     json_t *array = json_array();
     HLO_EACH (maker, makers) {
         json_t *object = json_instruction(maker.instruction);
-        json_object_set_new(object, "step", json_integer(maker.first_step));
+        json_set_source(object, maker.source);
+json_object_set_new(object, "step", json_integer(hlo_origin_step_in(trace, maker.first_step)));
         json_object_set_new(object, "steps", json_integer(maker.steps));
         json_array_append_new(array, object);
     }
     return array;
 }
 
-static json_t *json_origin(const HloOrigin *origin, const HloTrace *trace) {
+static json_t *json_origin(const HloOrigin *origin, HloTrace *trace) {
     json_t *object = origin->birth ? json_birth(origin->birth, trace)
                                    : json_pack("{s:n, s:n, s:n, s:n}", "instruction", "opcode",
                                                "source_line", "iteration");
@@ -50,14 +53,14 @@ static json_t *json_origin(const HloOrigin *origin, const HloTrace *trace) {
     HLO_EACH (cause, origin->causes)
         json_array_append_new(causes, json_birth(cause, trace));
     HLO_EACH (waypoint, origin->path)
-        json_array_append_new(path, json_pack("{s:I, s:o}", "step", (json_int_t)waypoint.step,
+        json_array_append_new(path, json_pack("{s:I, s:o}", "step", (json_int_t)hlo_origin_step_in(trace, waypoint.step),
                                               "instruction", json_text(waypoint.instruction->name)));
     json_object_update_new(
         object,
         json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:s}", "result",
                   origin->birth && origin->from_result ? json_integer(origin->array) : json_null(),
-                  "causes", causes, "others", json_makers(origin->others), "harmless",
-                  json_makers(origin->harmless), "path", path, "inexact", origin->inexact, "state",
+                  "causes", causes, "others", json_makers(origin->others, trace), "harmless",
+                  json_makers(origin->harmless, trace), "path", path, "inexact", origin->inexact, "state",
                   hlo_trace_state_name(hlo_trace_info(trace)->state)));
     return object;
 }

@@ -22,6 +22,9 @@ static GPtrArray *list_faults(HloRounding rounding) {
 static json_t *json_rounding(HloRounding rounding) {
     g_autoptr(GPtrArray) faults = list_faults(rounding);
     json_t *object = json_instruction(rounding.instruction), *names = json_array();
+ HloSourcePosition source;
+ hlo_instruction_nearest_source(rounding.instruction, &source);
+ json_set_source(object, source);
     for (unsigned i = 0; i < faults->len; i++)
         json_array_append_new(names, json_string(faults->pdata[i]));
     json_object_update_new(
@@ -42,7 +45,7 @@ static void print_json(const HloPrecision *precision, int top) {
         json_array_append_new(ranking, json_rounding(precision->ranking.at[i]));
     HLO_EACH (error, precision->result_errors)
         json_array_append_new(errors, json_double(error));
-    json_print(json_pack("{s:b, s:o, s:o}", "results_agree", precision->results_agree,
+    json_print(json_pack("{s:b, s:I, s:o, s:o}", "results_agree", precision->results_agree, "unmeasured", (json_int_t)precision->unmeasured,
                          "result_errors", errors, "ranking", ranking));
 }
 
@@ -57,8 +60,10 @@ static void print_results(const HloPrecision *precision) {
         if (shows_all || i == worst)
             printf("  result %d: %.2g%s\n", i, precision->result_errors.at[i],
                    shows_all ? "" : ", the largest");
-    printf("That is %s rounding in their types usually accounts for.\n\n",
-           precision->results_agree ? "within what" : "more than");
+    printf("That is %s rounding in their types usually accounts for.\n", precision->results_agree ? "within what" : "more than");
+    if (precision->unmeasured > 0)
+        printf("It leaves out %" PRId64 " of their elements, infinite or NaN in the shadow too: see `hloscope nan`.\n", precision->unmeasured);
+    putchar('\n');
 }
 
 static void print_row(HloRounding rounding, HloStyle style) {
@@ -70,7 +75,7 @@ static void print_row(HloRounding rounding, HloStyle style) {
         g_string_append_printf(notes, "%s%s%s  ", style.alarm, (char *)faults->pdata[i],
                                style.plain);
     HloSourcePosition source;
-    if (hlo_instruction_source(rounding.instruction, &source))
+    if (hlo_instruction_nearest_source(rounding.instruction, &source))
         hlo_print_source_position(notes, source);
     g_autofree char *row = g_strdup_printf(
         "%8.1e  %8.3g  %8.3g  %9.1e  %-24s  %-12s  %-18s  %s", rounding.added, rounding.mean_ulps,
@@ -109,7 +114,8 @@ static void print_text(const HloPrecision *precision, int top) {
         print_row(precision->ranking.at[i], style);
     if (top < precision->ranking.count)
         printf("and %d more, which --top shows\n", precision->ranking.count - top);
-    print_advice(precision->ranking.at[0]);
+    if (!precision->results_agree)
+ print_advice(precision->ranking.at[0]);
 }
 
 static Status run(Invocation *call, GError **error) {

@@ -79,9 +79,9 @@ static bool print_row(Query *query, const HloTraceStep *step, GError **error) {
         if (!value)
             return false;
         hlo_print_literal(out, value, -1);
-    } else {
-        hlo_print_statistics(out, step->statistics, query->style);
-    }
+    } else if (!print_step_value(out, query->trace, step, query->style, error)) {
+ return false;
+ }
     // A listing can be as long as the run, so it is not kept.
     puts(out->str);
     g_string_truncate(out, 0);
@@ -159,7 +159,7 @@ static void print_cost(GString *out, const HloInstruction *instruction,
     at = out->len;
     print_short_shape(out, instruction->shape);
     HloSourcePosition source;
-    if (hlo_instruction_source(instruction, &source)) {
+    if (hlo_instruction_nearest_source(instruction, &source)) {
         end_column(out, at, 20);
         hlo_print_source_position(out, source);
     }
@@ -284,11 +284,11 @@ static bool report_difference(Query *query, HloTrace *other, const HloTraceDiffe
                                    has_right ? json_step(other, &difference->right, error)
                                              : json_null()) == 0;
     }
-    g_autofree char *line =
-        hlo_instruction_to_string(difference->left.instruction, HLO_PRINT_BRIEF);
+    g_autoptr(GString) line = g_string_new(NULL);
+ print_instruction_line(line, difference->left.instruction);
     g_string_append_printf(query->text,
                            "After %" PRId64 " steps that agree, this differs:\n\n  %s%s%s\n",
-                           difference->compared, query->style.bold, line, query->style.plain);
+                           difference->compared, query->style.bold, line->str, query->style.plain);
     if (!print_side(query, query->trace, &difference->left, error) ||
         !print_side(query, other, &difference->right, error))
         return false;
@@ -296,7 +296,9 @@ static bool report_difference(Query *query, HloTrace *other, const HloTraceDiffe
         g_string_append_printf(query->text, "  %s\n",
                                mismatch ?: "the numbers are equal, but their bits are not");
     HloSourcePosition source;
-    if (hlo_instruction_source(difference->left.instruction, &source)) {
+    if (!hlo_step_source(query->trace, &difference->left, &source, error))
+ return false;
+ if (source.file) {
         hlo_print_source_position(g_string_append(query->text, "\n  "), source);
         hlo_print_source_excerpt(g_string_append_c(query->text, '\n'), query->trace, source, 0,
                                  query->style);

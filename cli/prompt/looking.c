@@ -3,14 +3,7 @@
 #include "debugger/slice.h"
 #include "libgraph/text.h"
 
-enum { CONTEXT_LINES = 5, MOST_LOCALS = 40, LONGEST_LINE = 200 };
-
-static void print_instruction_line(GString *out, const HloInstruction *instruction) {
-    size_t start = out->len;
-    hlo_print_instruction(out, instruction, HLO_PRINT_BRIEF);
-    if (out->len - start > LONGEST_LINE)
-        g_string_append(g_string_truncate(out, start + LONGEST_LINE), " ...");
-}
+enum { CONTEXT_LINES = 5, MOST_LOCALS = 40 };
 
 bool prompt_show_position(Prompt *prompt, GError **error) {
     GString *out = prompt->out;
@@ -24,18 +17,19 @@ bool prompt_show_position(Prompt *prompt, GError **error) {
         return false;
     g_string_append_printf(out, ", in %s", here.step.instruction->parent->name);
     HloSourcePosition source;
-    bool has_source = hlo_instruction_source(here.step.instruction, &source);
-    if (has_source)
+    if (!hlo_step_source(here.trace, &here.step, &source, error))
+        return false;
+    if (source.file)
         g_string_append_printf(out, " at %s:%d", source.file, source.line);
     g_string_append_c(out, '\n');
-    if (has_source)
-        hlo_print_source_excerpt(out, prompt->trace, source, 0, prompt->style);
+    if (source.file)
+ hlo_print_source_excerpt(out, prompt->trace, source, 0, prompt->style);
     print_instruction_line(g_string_append(g_string_append(out, "  "), prompt->style.bold),
                            here.step.instruction);
     g_string_append_printf(out, "%s\n    = ", prompt->style.plain);
-    hlo_print_statistics(out, here.step.statistics, prompt->style);
-    g_string_append_c(out, '\n');
-    return true;
+    bool shown = print_step_value(out, here.trace, &here.step, prompt->style, error);
+ g_string_append_c(out, '\n');
+ return shown;
 }
 
 bool prompt_frame(Prompt *prompt, const PromptCommand *command, const char *rest, GError **error) {
@@ -130,10 +124,9 @@ static bool print_latest(Prompt *prompt, const HloInstruction *instruction, GErr
         return false;
     g_string_append_printf(prompt->out, "%s = ", instruction->name);
     print_short_shape(prompt->out, instruction->shape);
-    hlo_print_statistics(g_string_append(prompt->out, "    "), latest.step.statistics,
-                         prompt->style);
-    g_string_append_c(prompt->out, '\n');
-    return true;
+    bool shown = print_step_value(g_string_append(prompt->out, "    "), latest.trace, &latest.step, prompt->style, error);
+ g_string_append_c(prompt->out, '\n');
+ return shown;
 }
 
 bool prompt_list_operands(Prompt *prompt, const PromptCommand *command, const char *rest,
@@ -179,9 +172,11 @@ bool prompt_list_locals(Prompt *prompt, const PromptCommand *command, const char
 
 // ---- The program
 
-static void print_source_stack(Prompt *prompt, const HloInstruction *instruction) {
-    g_autoptr(GArray) stack = hlo_source_stack_lines(instruction);
-    for (unsigned i = 0; i < stack->len; i++) {
+// Those of the instruction's frames that are not yet in `stack`.
+static void print_new_frames(Prompt *prompt, GArray *stack, const HloInstruction *instruction) {
+    unsigned known = stack->len;
+    hlo_source_stack_extend(stack, instruction);
+    for (unsigned i = known; i < stack->len; i++) {
         HloSourcePosition source = g_array_index(stack, HloSourcePosition, i);
         g_autofree char *line = hlo_source_line(prompt->trace, source);
         hlo_print_source_position(g_string_append(prompt->out, "      "), source);
@@ -196,8 +191,9 @@ bool prompt_backtrace(Prompt *prompt, const PromptCommand *command, const char *
                       GError **error) {
     HloPosition here = hlo_session_position(prompt->session);
     g_autoptr(GArray) frames = hlo_trace_frames(here.trace, &here.step, error);
-    const HloInstruction *instruction = here.step.instruction;
-    for (unsigned level = 0; frames && level < frames->len; level++) {
+    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(HloSourcePosition));
+const HloInstruction *instruction = here.step.instruction;
+ for (unsigned level = 0; frames && level < frames->len; level++) {
         HloFrame frame = g_array_index(frames, HloFrame, frames->len - 1 - level);
         g_string_append_printf(prompt->out, "#%-2u %s%s%s (%s) in %s", level, prompt->style.bold,
                                instruction->name, prompt->style.plain,
@@ -205,7 +201,7 @@ bool prompt_backtrace(Prompt *prompt, const PromptCommand *command, const char *
         if (frame.iteration >= 0)
             g_string_append_printf(prompt->out, ", iteration %" PRId64, frame.iteration);
         g_string_append_c(prompt->out, '\n');
-        print_source_stack(prompt, instruction);
+        print_new_frames(prompt, stack, instruction);
         instruction = frame.caller;
     }
     return frames != NULL;
@@ -218,10 +214,11 @@ static const HloInstruction *named_or_current(Prompt *prompt, const char *name, 
 
 bool prompt_list(Prompt *prompt, const PromptCommand *command, const char *rest, GError **error) {
     const HloInstruction *instruction = named_or_current(prompt, rest, error);
+    HloPosition here = hlo_session_position(prompt->session);
     HloSourcePosition source;
-    if (!instruction)
+    if (!instruction || !hlo_step_source(here.trace, &here.step, &source, error))
         return false;
-    if (!hlo_instruction_source(instruction, &source))
+    if (*rest ? !hlo_instruction_nearest_source(instruction, &source) : !source.file)
         return hlo_fail(error, HLO_ERROR_INVALID, "%s has no source line; try 'disassemble'",
                         instruction->name);
     size_t before = prompt->out->len;

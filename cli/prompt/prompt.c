@@ -13,7 +13,8 @@ const PromptCommand prompt_commands[] = {
     {"reverse-next", "rn", "[N]", "", prompt_move, HLO_MOVE_NEXT, true},
     {"reverse-finish", "rf", "", "", prompt_move, HLO_MOVE_FINISH, true},
     {"reverse-continue", "rc", "[N]", "", prompt_move, HLO_MOVE_CONTINUE, true},
-    {"run", "r", "", "Go to the first breakpoint of the run", prompt_restart},
+    {"until", "u", "PLACE [if CONDITION]", "Go on as if there were a breakpoint there", prompt_until, HLO_MOVE_CONTINUE},
+{"run", "r", "", "Go to the first breakpoint of the run", prompt_restart},
     {"goto", "jump", "STEP|start|end", "Go to a step", prompt_go_to},
     {"nan", NULL, "", "Go to where the result's NaN was born", prompt_find_fault},
     {"inf", NULL, "", "Go to where the result's infinity was born", prompt_find_fault,
@@ -77,7 +78,7 @@ static bool help(Prompt *prompt, const PromptCommand *self, const char *rest, GE
     }
     g_string_append(
         prompt->out,
-        "\nPLACE      an instruction, an opcode, a scope path, LINE or FILE:LINE\n"
+        "\nPLACE      an instruction, an opcode, a scope or its path, LINE or FILE:LINE\n"
         "CONDITION  nan, inf, or a comparison of iteration, abs, min, max, mean or step,\n"
         "           joined by 'and': break dot if iteration == 3 and abs > 1e4\n"
         "VALUE      NAME[@STEP][SLICE]: print dot.5[0, :4]; without NAME, this step's\n");
@@ -143,7 +144,7 @@ char **prompt_complete(const Prompt *prompt, const char *line, size_t *start) {
         HLO_EACH (computation, hlo_trace_info(prompt->trace)->module->computations)
             HLO_EACH (instruction, computation->instructions) {
                 offer(words, instruction->name, last);
-                if (command->run == prompt_break)
+                if (command->run == prompt_break || command->run == prompt_until)
                     offer(words, hlo_instruction_opcode_name(instruction), last);
             }
     unsigned count;

@@ -1,5 +1,7 @@
 // Says in words and numbers how an element was made.
 #include "debugger/origin/origin-private.h"
+#include "debugger/describe.h"
+#include "debugger/source_stack.h"
 #include "libgraph/text.h"
 
 #include <float.h>
@@ -62,8 +64,9 @@ static HloElement describe_element(HloArena *arena, StepArray at, const HloLiter
                         {index, array->rank}, number,              hlo_arena_strdup(arena, text->str)};
 }
 
-static const char *infix(HloOpcode opcode) {
-    switch (opcode) {
+static const char *infix(const HloInstruction *instruction) {
+    switch (instruction->opcode) {
+    case HLO_OP_COMPARE: return hlo_comparison_sign((HloDirection)hlo_attr_int(instruction, HLO_ATTR_DIRECTION));
     case HLO_OP_ADD: return "+";
     case HLO_OP_SUBTRACT: return "-";
     case HLO_OP_MULTIPLY: return "*";
@@ -75,7 +78,7 @@ static const char *infix(HloOpcode opcode) {
 static char *write_expression(const HloBirth *birth) {
     const HloInstruction *instruction = birth->element.instruction;
     const HloElement *operands = birth->operands.at;
-    const char *sign = infix(instruction->opcode);
+    const char *sign = infix(instruction);
     if (sign && birth->operands.count == 2) {
         bool negative = *operands[1].text == '-';
         return g_strdup_printf("%s %s %s%s%s", operands[0].text, sign, negative ? "(" : "",
@@ -188,15 +191,44 @@ static char *write_reason(const HloBirth *birth, HloType type) {
     }
 }
 
-static const HloInstruction *find_chooser(const GArray *path) {
+// The first step of a path that does more than move the element, or else where it starts.
+static HloWaypoint find_chooser(const GArray *path) {
     for (unsigned i = 1; i < path->len; i++) {
-        const HloInstruction *instruction = g_array_index(path, HloWaypoint, i).instruction;
-        HloOpcode opcode = instruction->opcode;
-        if (opcode == HLO_OP_PAD ||
-            (hlo_opcode_class(opcode) != HLO_CLASS_MOVEMENT && !passes_arrays_on(instruction)))
-            return instruction;
+        HloWaypoint waypoint = g_array_index(path, HloWaypoint, i);
+        HloOpcode opcode = waypoint.instruction->opcode;
+        if (opcode == HLO_OP_PAD || (hlo_opcode_class(opcode) != HLO_CLASS_MOVEMENT &&
+                                     !passes_arrays_on(waypoint.instruction)))
+            return waypoint;
     }
-    return NULL;
+    return g_array_index(path, HloWaypoint, 0);
+}
+
+static void describe_condition(Inquiry *inquiry, HloBirth *birth, const Finding *finding) {
+    StepArray at = {.array = 0};
+    if (!find_step_before(inquiry, hlo_operand(birth->chosen_by, 0), finding->choice.step, &at.step))
+        return;
+    g_autoptr(HloLiteral) predicate = fetch_array(inquiry, &at);
+    if (predicate && predicate->elements > 0)
+        birth->condition = describe_element(inquiry->arena, at, predicate,
+                                            MIN(finding->choice.position, predicate->elements - 1));
+}
+
+// Finds what stands for the birth in the user's program.
+static void place_birth(Inquiry *inquiry, HloBirth *birth, const Finding *finding) {
+    HloTraceStep step = finding->made.step;
+    HloWaypoint chooser = find_chooser(finding->path);
+    if (step.instruction->opcode == HLO_OP_CONSTANT && chooser.step != step.number) {
+        birth->chosen_by = chooser.instruction;
+        if (chooser.step == finding->choice.step)
+            describe_condition(inquiry, birth, finding);
+        if (inquiry->error || !hlo_trace_step(inquiry->trace, chooser.step, &step, &inquiry->error))
+            return;
+    }
+    g_autoptr(GArray) stack = hlo_step_source_stack(inquiry->trace, &step, &inquiry->error);
+    if (!stack)
+        return;
+    birth->sources.at = hlo_arena_copy(inquiry->arena, stack->data, stack->len * sizeof(HloSourcePosition));
+    birth->sources.count = (int)stack->len;
 }
 
 HloBirth *describe_birth(Inquiry *inquiry, HloSeek seek, const Finding *finding) {
@@ -230,13 +262,12 @@ HloBirth *describe_birth(Inquiry *inquiry, HloSeek seek, const Finding *finding)
         birth->operands.at[i] =
             describe_element(arena, at, view.facts[input].value, sample.at[i].position);
     }
-    if (birth->element.instruction->opcode == HLO_OP_CONSTANT)
-        birth->chosen_by = find_chooser(finding->path);
+    place_birth(inquiry, birth, finding);
     if (sample.count > 0) {
         g_autofree char *expression = write_expression(birth);
         g_autofree char *reason = write_reason(birth, result->type);
         birth->expression = hlo_arena_strdup(arena, expression);
         birth->reason = hlo_arena_strdup(arena, reason);
-    }
-    return birth;
+ }
+ return inquiry->error ? NULL : birth;
 }

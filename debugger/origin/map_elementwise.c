@@ -20,13 +20,9 @@ static bool feed_selected(Mapping *mapping, int64_t position) {
 }
 
 bool choose_elementwise(Mapping *mapping) {
-    switch (mapping->instruction->opcode) {
-    case HLO_OP_SELECT:
-        mapping->state = mapping_value(mapping, 0);
-        return mapping->state && mapping_use(mapping, RELATION_MOVES, feed_selected);
-    case HLO_OP_MAXIMUM:
-    case HLO_OP_MINIMUM:
-    case HLO_OP_CLAMP: return mapping_use(mapping, RELATION_SELECTS, feed_operands);
-    default: return mapping_use(mapping, RELATION_COMPUTES, feed_operands);
-    }
+    const HloInstruction *instruction = mapping->instruction;
+    if (instruction->opcode != HLO_OP_SELECT)
+        return mapping_use(mapping, relation_of_operation(instruction->opcode, instruction->shape->type), feed_operands);
+    mapping->state = mapping_value(mapping, 0);
+    return mapping->state && mapping_use(mapping, RELATION_MOVES, feed_selected);
 }

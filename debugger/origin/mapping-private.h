@@ -81,7 +81,8 @@ bool feed_span(Mapping *mapping, int input, const int64_t *index, uint64_t spann
 bool feed_box(Mapping *mapping, int input, const int64_t *corner, const int64_t *sizes);
 bool feed_same_position(Mapping *mapping, int64_t position);
 
-// How a reducer's or combiner's result relates to its arguments.
+// How the result of an element-wise operation, a reducer or a combiner relates to its arguments.
+Relation relation_of_operation(HloOpcode opcode, HloType type);
 Relation relation_of_reducer(const HloComputation *reducer);
 // The element that a place of a window lies on. False where it lies on padding.
 bool window_reaches(HloWindowDim window, int64_t output, int64_t place, int64_t size,

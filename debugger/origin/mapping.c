@@ -77,10 +77,14 @@ bool feed_span(Mapping *mapping, int input, const int64_t *index, uint64_t spann
     return feed_box(mapping, input, corner, sizes);
 }
 
+Relation relation_of_operation(HloOpcode opcode, HloType type) {
+    bool selects = opcode == HLO_OP_MAXIMUM || opcode == HLO_OP_MINIMUM || opcode == HLO_OP_CLAMP ||
+                   (type == HLO_PRED && (opcode == HLO_OP_AND || opcode == HLO_OP_OR));
+    return selects ? RELATION_SELECTS : RELATION_COMPUTES;
+}
+
 Relation relation_of_reducer(const HloComputation *reducer) {
-    HloOpcode operation = hlo_computation_sole_operation(reducer);
-    return operation == HLO_OP_MAXIMUM || operation == HLO_OP_MINIMUM ? RELATION_SELECTS
-                                                                      : RELATION_COMPUTES;
+    return relation_of_operation(hlo_computation_sole_operation(reducer), reducer->root->shape->type);
 }
 
 bool window_reaches(HloWindowDim window, int64_t output, int64_t place, int64_t size,

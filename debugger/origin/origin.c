@@ -1,5 +1,6 @@
 // Puts the questions: the birth, then the causes behind it, then the births that did no harm.
 #include "debugger/origin/origin-private.h"
+#include "debugger/source_stack.h"
 #include "libgraph/verify.h"
 
 enum { MOST_CAUSES = 6 };
@@ -7,6 +8,14 @@ enum { MOST_CAUSES = 6 };
 void hlo_origin_free(HloOrigin *origin) {
     if (origin)
         hlo_arena_free(origin->arena);
+}
+
+int64_t hlo_origin_step_in(HloTrace *trace, int64_t step) {
+    HloTrace *interpreted = hlo_trace_interpreted(trace, NULL, NULL); // the walk has made it
+    int64_t own = HLO_NO_STEP;
+    if (interpreted)
+        hlo_trace_match_step(interpreted, step, trace, &own, NULL);
+    return own == HLO_NO_STEP ? hlo_trace_info(trace)->step_count - 1 : own;
 }
 
 // ---- Causes
@@ -36,10 +45,18 @@ static void add_cause(Inquiry *inquiry, HloOrigin *origin, const HloBirth *effec
     HLO_APPEND(inquiry->arena, origin->causes, cause);
 }
 
-// The infinities and zeros among its operands; without any, the one that was out of range.
+// The infinities and zeros among its operands; without any, the one that was out of range. For a
+// constant, the condition that chose it.
 static void add_causes(Inquiry *inquiry, HloOrigin *origin, const HloBirth *birth) {
-    if (birth->seek == HLO_SEEK_VALUE)
+    if (birth->seek == HLO_SEEK_VALUE) {
+        // Such as the test of an `isnan`, which turns one NaN into another.
+        for (int i = 0; birth->effect && i < birth->operands.count; i++)
+            if (isnan(birth->operands.at[i].number))
+                add_cause(inquiry, origin, birth, &birth->operands.at[i], HLO_SEEK_NAN);
         return;
+    }
+    if (birth->condition.instruction)
+        add_cause(inquiry, origin, birth, &birth->condition, HLO_SEEK_VALUE);
     const HloElement *largest = NULL;
     bool explained = birth->seek == HLO_SEEK_ZERO;
     for (int i = 0; i < birth->operands.count; i++) {
@@ -100,6 +117,8 @@ static void list_harmless(Inquiry *inquiry, HloOrigin *origin) {
         g_new0(Holding, hlo_trace_info(inquiry->trace)->module->instruction_count);
     HLO_EACH (maker, origin->others)
         holdings[maker.instruction->id].reaches = true;
+    HLO_EACH (cause, origin->causes)
+        holdings[cause->element.instruction->id].reaches |= cause->seek == origin->seek;
     if (origin->birth)
         holdings[origin->birth->element.instruction->id].reaches = true;
     Census census = {origin, origin->seek, holdings};
@@ -119,7 +138,16 @@ static HloOrigin *begin(Inquiry *inquiry, HloTrace *trace, const HloProgress *pr
     return origin;
 }
 
+static void place_makers(Inquiry *inquiry, HloMakerList makers) {
+    HloTraceStep step;
+    for (int i = 0; i < makers.count && !inquiry->error; i++)
+        if (hlo_trace_step(inquiry->trace, makers.at[i].first_step, &step, &inquiry->error))
+            hlo_step_source(inquiry->trace, &step, &makers.at[i].source, &inquiry->error);
+}
+
 static HloOrigin *end(Inquiry *inquiry, HloOrigin *origin, GError **error) {
+    place_makers(inquiry, origin->others);
+    place_makers(inquiry, origin->harmless);
     origin->inexact = inquiry->inexact;
     if (!inquiry->error)
         return origin;

@@ -7,8 +7,8 @@ enum { MOST_MAKERS = 8, MOST_WAYPOINTS = 8, MOST_CALLERS = 4 };
 
 typedef struct {
     GString *out;
-    const HloTrace *trace;
-    HloStyle style;
+    HloTrace *trace;
+ HloStyle style;
 } Report;
 
 static const char *noun(HloSeek seek) {
@@ -25,26 +25,21 @@ static void print_element(GString *out, const HloElement *element) {
         hlo_print_list(out, element->index);
 }
 
-static void print_when(GString *out, const HloBirth *birth) {
-    g_string_append_printf(out, "at step %" PRId64, birth->element.step);
+static void print_when(Report *report, const HloBirth *birth) {
+ GString *out = report->out;
+    g_string_append_printf(out, "at step %" PRId64, hlo_origin_step_in(report->trace, birth->element.step));
     if (birth->iterations.count > 0) {
         g_string_append(out, ", in ");
         hlo_print_iterations(out, birth->iterations);
     }
 }
 
-static void print_callers(Report *report, const HloInstruction *instruction) {
-    g_autoptr(GArray) stack = hlo_source_stack_lines(instruction);
-    for (unsigned i = 1; i < MIN(stack->len, MOST_CALLERS + 1); i++) {
+static void print_callers(Report *report, const HloBirth *birth) {
+    for (int i = 1; i < MIN(birth->sources.count, MOST_CALLERS + 1); i++) {
         g_string_append_printf(report->out, "  %scalled from ", report->style.faint);
-        hlo_print_source_position(report->out, g_array_index(stack, HloSourcePosition, i));
+        hlo_print_source_position(report->out, birth->sources.at[i]);
         g_string_append_printf(report->out, "%s\n", report->style.plain);
     }
-}
-
-// The instruction that stands for a birth in the user's program.
-static const HloInstruction *shown_for(const HloBirth *birth) {
-    return birth->chosen_by ?: birth->element.instruction;
 }
 
 static void print_equation(Report *report, const HloBirth *birth) {
@@ -53,7 +48,7 @@ static void print_equation(Report *report, const HloBirth *birth) {
     g_string_append_printf(out, "  %s", report->style.bold);
     print_element(out, &birth->element);
     if (birth->expression)
-        g_string_append_printf(out, " = %s", birth->expression);
+        g_string_append_printf(out, instruction->opcode == HLO_OP_COMPARE ? " = (%s)" : " = %s", birth->expression);
     g_string_append_printf(out, " = %s%s", birth->element.text, report->style.plain);
     if (birth->reason)
         g_string_append_printf(out, "    (%s)", birth->reason);
@@ -85,21 +80,21 @@ static void print_birth(Report *report, const HloBirth *birth, const char *subje
         g_string_append(out, " is a constant of the program");
     } else {
         g_string_append(out, birth->seek == HLO_SEEK_VALUE ? " was computed " : " was born ");
-        print_when(out, birth);
+        print_when(report, birth);
     }
     g_string_append(out, ":\n\n");
     print_equation(report, birth);
-    HloSourcePosition source;
-    if (!hlo_instruction_source(shown_for(birth), &source))
+    if (birth->sources.count == 0)
         return;
+    HloSourcePosition source = birth->sources.at[0];
     hlo_print_source_position(g_string_append(out, "\n  "), source);
     hlo_print_source_excerpt(g_string_append_c(out, '\n'), report->trace, source, 0, report->style);
     if (!birth->effect)
-        print_callers(report, shown_for(birth));
+        print_callers(report, birth);
 }
 
 static bool is_plumbing(const HloInstruction *instruction) {
-    return instruction->opcode == HLO_OP_PARAMETER ||
+    return instruction->opcode == HLO_OP_PARAMETER || instruction->opcode == HLO_OP_FUSION ||
            hlo_opcode_class(instruction->opcode) == HLO_CLASS_PLUMBING;
 }
 
@@ -132,12 +127,11 @@ static void print_makers(Report *report, const char *title, HloMakerList makers)
     for (int i = 0; i < MIN(makers.count, MOST_MAKERS); i++) {
         HloMaker maker = makers.at[i];
         g_string_append_printf(out, "  %s (%s) at step %" PRId64, maker.instruction->name,
-                               hlo_instruction_opcode_name(maker.instruction), maker.first_step);
+                               hlo_instruction_opcode_name(maker.instruction), hlo_origin_step_in(report->trace, maker.first_step));
         if (maker.steps > 1)
             g_string_append_printf(out, " and %" PRId64 " more", maker.steps - 1);
-        HloSourcePosition source;
-        if (hlo_instruction_source(maker.instruction, &source))
-            hlo_print_source_position(g_string_append(out, ", "), source);
+        if (maker.source.file)
+hlo_print_source_position(g_string_append(out, ", "), maker.source);
         g_string_append_c(out, '\n');
     }
     if (makers.count > MOST_MAKERS)
@@ -152,7 +146,7 @@ static void print_symptom(Report *report, const HloOrigin *origin) {
     else
         g_string_append_printf(report->out, "%s at step %" PRId64,
                                origin->path.at[origin->path.count - 1].instruction->name,
-                               origin->step);
+                               hlo_origin_step_in(report->trace, origin->step));
     g_string_append_printf(report->out, " is %s in %" PRId64 " of %" PRId64 " element%s.\n\n",
                            origin->seek == HLO_SEEK_NAN ? "NaN" : "infinite", count,
                            origin->reached.elements, origin->reached.elements == 1 ? "" : "s");
@@ -160,16 +154,16 @@ static void print_symptom(Report *report, const HloOrigin *origin) {
 
 // The last line is the answer, in the form that editors can jump to.
 static void print_verdict(Report *report, const HloOrigin *origin) {
-    HloSourcePosition source;
-    if (origin->birth->is_argument || !hlo_instruction_source(shown_for(origin->birth), &source))
+    if (origin->birth->is_argument || origin->birth->sources.count == 0)
         return;
+    HloSourcePosition source = origin->birth->sources.at[0];
     g_autofree char *line = hlo_source_line(report->trace, source);
     g_string_append_printf(report->out, "\n%s%s:%d: %s born here%s%s%s\n", report->style.alarm,
                            source.file, source.line, noun(origin->seek), line ? ": " : "",
                            report->style.plain, line ? g_strstrip(line) : "");
 }
 
-void hlo_print_origin(GString *out, const HloOrigin *origin, const HloTrace *trace, bool colour) {
+void hlo_print_origin(GString *out, const HloOrigin *origin, HloTrace *trace, bool colour) {
     Report report = {out, trace, hlo_style(colour)};
     bool is_fault = origin->seek != HLO_SEEK_VALUE;
     if (!origin->birth) {
@@ -183,8 +177,8 @@ void hlo_print_origin(GString *out, const HloOrigin *origin, const HloTrace *tra
         print_path(&report, origin);
     }
     HLO_EACH (cause, origin->causes) {
-        g_autofree char *subject = g_strdup_printf("\nThe %s that %s read", noun(cause->seek),
-                                                   cause->effect->element.instruction->name);
+        const HloInstruction *chooser = cause->effect->chosen_by;
+        g_autofree char *subject = g_strdup_printf("\nThe %s that %s read", chooser ? "condition" : noun(cause->seek), (chooser ?: cause->effect->element.instruction)->name);
         print_birth(&report, cause, subject);
     }
     print_makers(&report, is_fault ? "Others that arrive there too" : "Equal values come from",

@@ -12,7 +12,8 @@ enum { UNMARKED = 0 };
 typedef struct {
     int64_t step;       // which read the marked array; for a first trail, the step that holds it
     int operand, array; // a first trail has no operand
-    Mark previous;      // UNMARKED for a first trail
+    Mark previous; // UNMARKED for a first trail
+    int64_t position; // in that step's value, of one element that came this way
 } Trail;
 
 // An array with marked elements that is still to be visited.
@@ -161,7 +162,7 @@ static Mark extend_trail(StepView *view, int input) {
     if (outlet->last_trail == UNMARKED) {
         const Input *from = &view->mapping.inputs[input];
         outlet->last_trail = add_trail(
-            sweep, (Trail){view->made.step.number, from->operand, from->array, sweep->mark});
+            sweep, (Trail){view->made.step.number, from->operand, from->array, sweep->mark, sweep->position});
         g_hash_table_insert(outlet->trails, key, GUINT_TO_POINTER(outlet->last_trail));
     }
     return outlet->last_trail;
@@ -274,12 +275,17 @@ static void mark_start(Sweep *sweep, StepArray at, const HloLiteral *array, int6
 }
 
 // Goes over one trail again, to list the steps that it passed, from its far end.
-static bool retrace(Inquiry *inquiry, Trail trail, GArray *path) {
+static bool retrace(Inquiry *inquiry, Trail trail, Finding *finding) {
+    GArray *path = finding->path;
     StepArray at = {.array = trail.array};
     g_autoptr(GArray) passed = g_array_new(false, false, sizeof(HloWaypoint));
     if (!hlo_trace_step(inquiry->trace, trail.step, &at.step, &inquiry->error))
         return false;
     if (trail.previous != UNMARKED) {
+        if (at.step.instruction->opcode == HLO_OP_SELECT && !finding->choice.step) {
+            finding->choice.step = trail.step;
+            finding->choice.position = trail.position;
+        }
         g_array_append_vals(passed, &(HloWaypoint){trail.step, at.step.instruction}, 1);
         if (!find_step_before(inquiry, hlo_operand(at.step.instruction, trail.operand), trail.step,
                               &at.step))
@@ -308,7 +314,7 @@ static void conclude(Sweep *sweep) {
     g_array_append_val(finding->path, birth);
     for (Mark mark = sweep->found_mark; mark != UNMARKED;) {
         Trail trail = g_array_index(sweep->trails, Trail, mark);
-        if (!retrace(sweep->inquiry, trail, finding->path))
+        if (!retrace(sweep->inquiry, trail, finding))
             return;
         finding->start_array = trail.array;
         mark = trail.previous;

@@ -19,7 +19,7 @@ static void add_array(Deviation *deviation, const HloLiteral *got, const HloLite
     for (int64_t i = 0; i < MIN(part_count(got), part_count(want)); i++) {
         double rounded = part(got, i), exact = part(want, i);
         if (!isfinite(exact) || !isfinite(rounded)) {
-            deviation->overflows += isfinite(exact) != 0;
+            isfinite(exact) ? deviation->overflows++ : deviation->unmeasured++;
             continue;
         }
         deviation->count++;
@@ -49,9 +49,9 @@ Deviation deviation_of(const HloLiteral *got, const HloLiteral *want) {
     return deviation;
 }
 
-// Any error at all in what should be 0 counts as the whole value.
+// An error beyond the value's size, as any is in what should be 0, counts as the whole value.
 double deviation_relative(Deviation deviation) {
-    if (deviation.squared_size == 0)
+    if (deviation.squared_size <= deviation.squared_error)
         return deviation.squared_error > 0;
     return (double)sqrtl(deviation.squared_error / deviation.squared_size);
 }

@@ -21,7 +21,7 @@ static HloMarks marks_of(const HloDiff *diff, const HloFate *fate) {
     case HLO_CHANGE_ABANDONED:
     case HLO_CHANGE_REMOVED:
     case HLO_CHANGE_ADDED: return one_sided;
-    case HLO_CHANGE_MOVED: return hlo_diff_has_edits(diff) ? 0 : HLO_MARK_CHANGED;
+    case HLO_CHANGE_MOVED: return hlo_diff_has_edits(diff) ? 0 : HLO_MARK_MOVED;
     case HLO_CHANGE_DEAD:
     case HLO_CHANGE_DUPLICATE: return hlo_diff_has_edits(diff) ? 0 : one_sided;
     default: return 0;

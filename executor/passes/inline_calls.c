@@ -23,6 +23,16 @@ static bool check_inlined_size(const HloModule *module, GError **error) {
     return true;
 }
 
+// JAX gives no source position inside a function such as `jnp.where`; the call has it.
+static void inherit_metadata(HloInstruction *copy, const HloInstruction *caller) {
+    if (copy->metadata->source_file || copy->metadata->stack_frame_id)
+        return;
+    HloMetadata metadata = *caller->metadata;
+    if (copy->metadata->op_name)
+        metadata.op_name = copy->metadata->op_name;
+    hlo_instruction_set_metadata(copy, &metadata);
+}
+
 // `names` holds those of the caller's computation. A copy keeps its own name where that is free.
 static HloInstruction *copy_body(const HloInstruction *caller, GHashTable *names) {
     const HloComputation *callee = caller->called.at[0];
@@ -41,9 +51,7 @@ static HloInstruction *copy_body(const HloInstruction *caller, GHashTable *names
             hlo_instruction_clone(caller->parent, original, (HloInstruction **)operands->pdata);
         if (g_hash_table_add(names, (char *)original->name))
             copy->name = original->name;
-        if (!copy->metadata->op_name && !copy->metadata->source_file &&
-            !copy->metadata->stack_frame_id)
-            copy->metadata = caller->metadata;
+        inherit_metadata(copy, caller);
         copies[original->index] = copy;
     }
     return copies[callee->root->index];

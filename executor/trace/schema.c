@@ -3,7 +3,7 @@
 //
 // What an older reader can safely ignore, such as a new table, column or key of `info`, is added
 // under the same version. Anything else raises FORMAT_VERSION, and the reader goes on reading the
-// old versions, of which tests/executor/traces/ keeps a trace each.
+// old versions, of which tests/debugger/traces/ keeps a trace each.
 #include "executor/trace/format-private.h"
 #include "executor/trace/trace.h"
 

@@ -1,0 +1,171 @@
+-- A trace of format 1, as SQLite dumps it. Every release must read it, so it is never edited.
+-- It has a loop, a plugin's result, and values that are in their rows, stored, and left to recompute.
+PRAGMA application_id = 1212960596;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE arguments (number INTEGER PRIMARY KEY, hash INTEGER NOT NULL);
+INSERT INTO "arguments" VALUES(0,3309538507957926357);
+CREATE TABLE checkpoints (step INTEGER PRIMARY KEY, hash INTEGER NOT NULL);
+CREATE TABLE frames (
+  frame INTEGER PRIMARY KEY, first_step INTEGER NOT NULL,
+  parent INTEGER, caller INTEGER, iteration INTEGER);
+INSERT INTO "frames" VALUES(0,0,NULL,NULL,NULL);
+INSERT INTO "frames" VALUES(1,6,0,21,0);
+INSERT INTO "frames" VALUES(2,10,0,21,0);
+INSERT INTO "frames" VALUES(3,21,0,21,1);
+INSERT INTO "frames" VALUES(4,25,0,21,1);
+INSERT INTO "frames" VALUES(5,36,0,21,2);
+CREATE TABLE info (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+INSERT INTO "info" VALUES('budget',200);
+INSERT INTO "info" VALUES('cpu','Intel(R) Xeon(R) Processor @ 2.00GHz');
+INSERT INTO "info" VALUES('engine','interp');
+INSERT INTO "info" VALUES('fma',0);
+INSERT INTO "info" VALUES('machine_edition',1);
+INSERT INTO "info" VALUES('make_up_constants',0);
+INSERT INTO "info" VALUES('module_path',NULL);
+INSERT INTO "info" VALUES('seed',0);
+INSERT INTO "info" VALUES('state','finished');
+INSERT INTO "info" VALUES('threads',1);
+INSERT INTO "info" VALUES('writer','hloscope 0.1.0');
+CREATE TABLE instructions (
+  instruction INTEGER PRIMARY KEY, computation TEXT NOT NULL, name TEXT NOT NULL,
+  opcode TEXT NOT NULL, shape TEXT NOT NULL, op_name TEXT, source_file TEXT,
+  source_line INTEGER, external INTEGER NOT NULL);
+INSERT INTO "instructions" VALUES(0,'test','s','parameter','(s32[], f32[5])',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(1,'test','i','get-tuple-element','s32[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(2,'test','n','constant','s32[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(3,'test','go','compare','pred[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(4,'body','t','parameter','(s32[], f32[5])',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(5,'body','j','get-tuple-element','s32[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(6,'body','v','get-tuple-element','f32[5]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(7,'body','one','constant','s32[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(8,'body','k','add','s32[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(9,'body','ones','constant','f32[5]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(10,'body','less','subtract','f32[5]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(11,'body','root','sqrt','f32[5]','f/sqrt','f.py',4,0);
+INSERT INTO "instructions" VALUES(12,'body','nans','subtract','f32[5]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(13,'body','next','add','f32[5]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(14,'body','u','tuple','(s32[], f32[5])',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(15,'main','x','parameter','f32[4]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(16,'main','squares','custom-call','f32[4]',NULL,NULL,NULL,1);
+INSERT INTO "instructions" VALUES(17,'main','last','constant','f32[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(18,'main','full','pad','f32[5]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(19,'main','zero','constant','s32[]',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(20,'main','start','tuple','(s32[], f32[5])',NULL,NULL,NULL,0);
+INSERT INTO "instructions" VALUES(21,'main','loop','while','(s32[], f32[5])',NULL,NULL,NULL,0);
+CREATE TABLE module (part INTEGER PRIMARY KEY, text TEXT NOT NULL);
+INSERT INTO "module" VALUES(1,'HloModule fixture
+
+%test (s: (s32[], f32[5])) -> pred[] {
+  %s = (s32[], f32[5]) parameter(0)
+  %i = s32[] get-tuple-element(%s), index=0
+  %n = s32[] constant(2)
+  ROOT %go = pred[] compare(%i, %n), direction=LT
+}
+
+%body (t: (s32[], f32[5])) -> (s32[], f32[5]) {
+  %t = (s32[], f32[5]) parameter(0)
+  %j = s32[] get-tuple-element(%t), index=0
+  %v = f32[5] get-tuple-element(%t), index=1
+  %one = s32[] constant(1)
+  %k = s32[] add(%j, %one)
+  %ones = f32[5] constant({1, 1, 1, 1, 1})
+  %less = f32[5] subtract(%v, %ones)
+  %root = f32[5] sqrt(%less), metadata={op_name="f/sqrt" source_file="f.py" source_line=4}
+  %nans = f32[5] subtract(%root, %root)
+  %next = f32[5] add(%less, %nans)
+  ROOT %u = (s32[], f32[5]) tuple(%k, %next)
+}
+
+ENTRY %main (x: f32[4]) -> (s32[], f32[5]) {
+  %x = f32[4] parameter(0)
+  %squares = f32[4] custom-call(%x), custom_call_target="square"
+  %last = f32[] constant(25)
+  %full = f32[5] pad(%squares, %last), padding=0_1
+  %zero = s32[] constant(0)
+  %start = (s32[], f32[5]) tuple(%zero, %full)
+  ROOT %loop = (s32[], f32[5]) while(%start), condition=%test, body=%body
+}
+');
+CREATE TABLE pieces (piece INTEGER PRIMARY KEY, data BLOB NOT NULL);
+INSERT INTO "pieces" VALUES(1,X'00004040000000400000803F00008040');
+INSERT INTO "pieces" VALUES(2,X'00001041000080400000803F000080410000C841');
+CREATE TABLE spans (
+  instruction INTEGER NOT NULL, first_step INTEGER NOT NULL, last_step INTEGER NOT NULL,
+  steps INTEGER NOT NULL, nanoseconds INTEGER NOT NULL, nan_steps INTEGER NOT NULL,
+  infinity_steps INTEGER NOT NULL, min REAL, max REAL,
+  PRIMARY KEY (instruction, first_step)) WITHOUT ROWID;
+INSERT INTO "spans" VALUES(0,6,36,3,1208,1,0,0.0,25.0);
+INSERT INTO "spans" VALUES(1,7,37,3,621,0,0,0.0,2.0);
+INSERT INTO "spans" VALUES(2,8,38,3,453,0,0,2.0,2.0);
+INSERT INTO "spans" VALUES(3,9,39,3,2678,0,0,0.0,1.0);
+INSERT INTO "spans" VALUES(4,10,25,2,2363,0,0,0.0,25.0);
+INSERT INTO "spans" VALUES(5,11,26,2,272,0,0,0.0,1.0);
+INSERT INTO "spans" VALUES(6,12,27,2,465,0,0,0.0,25.0);
+INSERT INTO "spans" VALUES(7,13,28,2,397,0,0,1.0,1.0);
+INSERT INTO "spans" VALUES(8,14,29,2,2517,0,0,1.0,2.0);
+INSERT INTO "spans" VALUES(9,15,30,2,301,0,0,1.0,1.0);
+INSERT INTO "spans" VALUES(10,16,31,2,2879,0,0,-1.0,24.0);
+INSERT INTO "spans" VALUES(11,17,32,2,1483,1,0,0.0,4.89897966384887695312e+00);
+INSERT INTO "spans" VALUES(12,18,33,2,844,1,0,0.0,0.0);
+INSERT INTO "spans" VALUES(13,19,34,2,690,1,0,0.0,24.0);
+INSERT INTO "spans" VALUES(14,20,35,2,747,1,0,0.0,24.0);
+INSERT INTO "spans" VALUES(15,0,0,1,1261,0,0,1.0,4.0);
+INSERT INTO "spans" VALUES(16,1,1,1,7327,0,0,1.0,16.0);
+INSERT INTO "spans" VALUES(17,2,2,1,820,0,0,25.0,25.0);
+INSERT INTO "spans" VALUES(18,3,3,1,4865,0,0,1.0,25.0);
+INSERT INTO "spans" VALUES(19,4,4,1,602,0,0,0.0,0.0);
+INSERT INTO "spans" VALUES(20,5,5,1,1617,0,0,0.0,25.0);
+INSERT INTO "spans" VALUES(21,40,40,1,288,1,0,2.0,23.0);
+CREATE TABLE steps (
+  step INTEGER PRIMARY KEY, instruction INTEGER NOT NULL, frame INTEGER NOT NULL,
+  depth INTEGER NOT NULL, nanoseconds INTEGER NOT NULL, hash INTEGER NOT NULL,
+  elements INTEGER NOT NULL, nans INTEGER NOT NULL, infinities INTEGER NOT NULL,
+  zeros INTEGER NOT NULL, min REAL, max REAL, mean REAL, data BLOB);
+INSERT INTO "steps" VALUES(0,15,0,0,1261,3309538507957926357,4,0,0,0,1.0,4.0,2.5,X'00004040000000400000803F00008040');
+INSERT INTO "steps" VALUES(1,16,0,0,7327,5336016799707481362,4,0,0,0,1.0,16.0,7.5,X'00001041000080400000803F00008041');
+INSERT INTO "steps" VALUES(2,17,0,0,820,-8763604618195704291,1,0,0,0,25.0,25.0,25.0,X'0000C841');
+INSERT INTO "steps" VALUES(3,18,0,0,4865,2933220093516937116,5,0,0,0,1.0,25.0,11.0,NULL);
+INSERT INTO "steps" VALUES(4,19,0,0,602,2705330511608473451,1,0,0,1,0.0,0.0,0.0,X'00000000');
+INSERT INTO "steps" VALUES(5,20,0,0,1617,-5455807500800067695,6,0,0,1,0.0,25.0,9.1666666666666678509e+00,NULL);
+INSERT INTO "steps" VALUES(6,0,1,1,756,-5455807500800067695,6,0,0,1,0.0,25.0,9.1666666666666678509e+00,NULL);
+INSERT INTO "steps" VALUES(7,1,1,1,280,2705330511608473451,1,0,0,1,0.0,0.0,0.0,X'00000000');
+INSERT INTO "steps" VALUES(8,2,1,1,203,-5435329059818466188,1,0,0,0,2.0,2.0,2.0,X'02000000');
+INSERT INTO "steps" VALUES(9,3,1,1,1988,4169125794889442381,1,0,0,0,1.0,1.0,1.0,X'01');
+INSERT INTO "steps" VALUES(10,4,2,1,2078,-5455807500800067695,6,0,0,1,0.0,25.0,9.1666666666666678509e+00,NULL);
+INSERT INTO "steps" VALUES(11,5,2,1,178,2705330511608473451,1,0,0,1,0.0,0.0,0.0,X'00000000');
+INSERT INTO "steps" VALUES(12,6,2,1,308,2933220093516937116,5,0,0,0,1.0,25.0,11.0,NULL);
+INSERT INTO "steps" VALUES(13,7,2,1,287,6205639330936848874,1,0,0,0,1.0,1.0,1.0,X'01000000');
+INSERT INTO "steps" VALUES(14,8,2,1,2249,6205639330936848874,1,0,0,0,1.0,1.0,1.0,X'01000000');
+INSERT INTO "steps" VALUES(15,9,2,1,205,-2940758374920925548,5,0,0,0,1.0,1.0,1.0,NULL);
+INSERT INTO "steps" VALUES(16,10,2,1,2675,8625205065187821008,5,0,0,1,0.0,24.0,10.0,NULL);
+INSERT INTO "steps" VALUES(17,11,2,1,875,-5702601359391623578,5,0,0,1,0.0,4.89897966384887695312e+00,2.66648819446563711821e+00,NULL);
+INSERT INTO "steps" VALUES(18,12,2,1,528,-857013180701372113,5,0,0,5,0.0,0.0,0.0,NULL);
+INSERT INTO "steps" VALUES(19,13,2,1,397,8625205065187821008,5,0,0,1,0.0,24.0,10.0,NULL);
+INSERT INTO "steps" VALUES(20,14,2,1,349,8170273270781754392,6,0,0,1,0.0,24.0,8.5,NULL);
+INSERT INTO "steps" VALUES(21,0,3,1,252,8170273270781754392,6,0,0,1,0.0,24.0,8.5,NULL);
+INSERT INTO "steps" VALUES(22,1,3,1,217,6205639330936848874,1,0,0,0,1.0,1.0,1.0,X'01000000');
+INSERT INTO "steps" VALUES(23,2,3,1,119,-5435329059818466188,1,0,0,0,2.0,2.0,2.0,X'02000000');
+INSERT INTO "steps" VALUES(24,3,3,1,328,4169125794889442381,1,0,0,0,1.0,1.0,1.0,X'01');
+INSERT INTO "steps" VALUES(25,4,4,1,285,8170273270781754392,6,0,0,1,0.0,24.0,8.5,NULL);
+INSERT INTO "steps" VALUES(26,5,4,1,94,6205639330936848874,1,0,0,0,1.0,1.0,1.0,X'01000000');
+INSERT INTO "steps" VALUES(27,6,4,1,157,8625205065187821008,5,0,0,1,0.0,24.0,10.0,NULL);
+INSERT INTO "steps" VALUES(28,7,4,1,110,6205639330936848874,1,0,0,0,1.0,1.0,1.0,X'01000000');
+INSERT INTO "steps" VALUES(29,8,4,1,268,-5435329059818466188,1,0,0,0,2.0,2.0,2.0,X'02000000');
+INSERT INTO "steps" VALUES(30,9,4,1,96,-2940758374920925548,5,0,0,0,1.0,1.0,1.0,NULL);
+INSERT INTO "steps" VALUES(31,10,4,1,204,2050817765668012913,5,0,0,0,-1.0,23.0,9.0,NULL);
+INSERT INTO "steps" VALUES(32,11,4,1,608,-2330304532287564718,5,1,0,0,1.41421353816986083984e+00,4.7958316802978515625e+00,3.14936348795890808105e+00,NULL);
+INSERT INTO "steps" VALUES(33,12,4,1,316,-68592024993813597,5,1,0,4,0.0,0.0,0.0,NULL);
+INSERT INTO "steps" VALUES(34,13,4,1,293,1500886235780415124,5,1,0,0,2.0,23.0,11.5,NULL);
+INSERT INTO "steps" VALUES(35,14,4,1,398,-4981360338748761178,6,1,0,0,2.0,23.0,9.60000000000000142108e+00,NULL);
+INSERT INTO "steps" VALUES(36,0,5,1,200,-4981360338748761178,6,1,0,0,2.0,23.0,9.60000000000000142108e+00,NULL);
+INSERT INTO "steps" VALUES(37,1,5,1,124,-5435329059818466188,1,0,0,0,2.0,2.0,2.0,X'02000000');
+INSERT INTO "steps" VALUES(38,2,5,1,131,-5435329059818466188,1,0,0,0,2.0,2.0,2.0,X'02000000');
+INSERT INTO "steps" VALUES(39,3,5,1,362,-5372263101359868017,1,0,0,1,0.0,0.0,0.0,X'00');
+INSERT INTO "steps" VALUES(40,21,0,0,288,-4981360338748761178,6,1,0,0,2.0,23.0,9.60000000000000142108e+00,NULL);
+CREATE TABLE tensors (
+  hash INTEGER PRIMARY KEY, bytes INTEGER NOT NULL, first_piece INTEGER NOT NULL,
+  type TEXT NOT NULL, dimensions TEXT NOT NULL);
+INSERT INTO "tensors" VALUES(2933220093516937116,20,2,'f32','[5]');
+INSERT INTO "tensors" VALUES(3309538507957926357,16,1,'f32','[4]');
+COMMIT;
