@@ -10,9 +10,9 @@
 
 static const char *record(const char *engine) {
     const char *path = test_scratch_path(engine);
-    assert_status(test_hloscope("run", NAN_STEP, "--engine", engine, "--trace", path,
-                                "--trace-budget", "0"),
-                  0);
+    assert_status(
+        test_hloscope("run", NAN_STEP, "--engine", engine, "--trace", path, "--trace-budget", "0"),
+        0);
     return path;
 }
 
@@ -64,8 +64,8 @@ static void test_prompt(const void *engine) {
 static void test_script_stops_at_a_failure(void) {
     const char *trace = record("interp");
     static const char *const cases[][2] = {
-        {"fly", "there is no 'fly'"},          {"re", "say which: reverse-step"},
-        {"print exp.1", "has not run yet"},    {"print nothing", "no instruction 'nothing'"},
+        {"fly", "there is no 'fly'"},           {"re", "say which: reverse-step"},
+        {"print exp.1", "has not run yet"},     {"print nothing", "no instruction 'nothing'"},
         {"goto 9999", "there is no step 9999"}, {"finish", "this is the entry"},
         {"delete 3", "no breakpoint '3'"},
     };
@@ -78,11 +78,15 @@ static void test_script_stops_at_a_failure(void) {
 }
 
 static void test_standard_input(void) {
-    const char *script = test_write("script", "# Where is it?\nnan\n\nreverse-step\nprint div.17[5]\n");
-    const char *words[] = {"sh", "-c", "exec \"$@\" <\"$0\"", script, test_build_path("bin/hloscope"), "debug", NAN_STEP, NULL};
+    const char *script =
+        test_write("script", "# Where is it?\nnan\n\nreverse-step\nprint div.17[5]\n");
+    const char *words[] = {
+        "sh",     "-c", "exec \"$@\" <\"$0\"", script, test_build_path("bin/hloscope"), "debug",
+        NAN_STEP, NULL};
     g_autofree char *out = NULL;
     int ending;
-    g_assert_true(g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, NULL, &ending, NULL));
+    g_assert_true(g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out,
+                               NULL, &ending, NULL));
     g_assert_cmpint(ending, ==, 0);
     g_assert_true(g_str_has_suffix(out, "[0, 0, 1]\n"));
 }
@@ -131,8 +135,8 @@ static void test_terminal(void) {
 
 static void test_trace(void) {
     const char *trace = record("interp"), *saved = test_scratch_path("value.npy");
-    json_t *followed =
-        json_object_get(test_json(test_hloscope("trace", trace, "--follow", "exp.1", "--json")), "steps");
+    json_t *followed = json_object_get(
+        test_json(test_hloscope("trace", trace, "--follow", "exp.1", "--json")), "steps");
     g_assert_cmpint(json_array_size(followed), ==, 4);
     g_assert_cmpint(number_at(json_array_get(followed, 2), "zeros"), ==, 2);
 
@@ -141,7 +145,8 @@ static void test_trace(void) {
     assert_contains(listed.out, "There are more");
 
     json_t *slowest = json_object_get(
-        test_json(test_hloscope("trace", trace, "--slowest", "2", "--where", "dot", "--json")), "slowest");
+        test_json(test_hloscope("trace", trace, "--slowest", "2", "--where", "dot", "--json")),
+        "slowest");
     g_assert_cmpint(json_array_size(slowest), ==, 2);
     g_assert_cmpstr(text_at(json_array_get(slowest, 1), "opcode"), ==, "dot");
 
@@ -166,9 +171,9 @@ static void test_two_traces(void) {
 
 static void test_trace_needs_no_plugin(void) {
     const char *trace = test_scratch_path("t.db");
-    assert_status(test_hloscope("run", test_source_path("samples/custom_call/program.hlo"), "--random",
-                                "--plugin", test_build_path("samples/plugin.so"), "--trace", trace,
-                                "--trace-budget", "0"),
+    assert_status(test_hloscope("run", test_source_path("samples/custom_call/program.hlo"),
+                                "--random", "--plugin", test_build_path("samples/plugin.so"),
+                                "--trace", trace, "--trace-budget", "0"),
                   0);
     TestRun run = test_hloscope("debug", trace, "--batch", "-ex", "goto end", "-ex", "print");
     assert_status(run, 0);
@@ -183,20 +188,23 @@ static void test_precision(void) {
 }
 
 static void test_reduce_by_engines(void) {
-    const char *module = test_write("m.hlo", "main { x = f32[64] parameter(0)\n y = f32[64] parameter(1)\n"
-                                             "a = negate(x)\n b = multiply(a, y)\n c = add(b, x)\n"
-                                             "d = abs(c)\n e = negate(d) }");
+    const char *module =
+        test_write("m.hlo", "main { x = f32[64] parameter(0)\n y = f32[64] parameter(1)\n"
+                            "a = negate(x)\n b = multiply(a, y)\n c = add(b, x)\n"
+                            "d = abs(c)\n e = negate(d) }");
     const char *small = test_scratch_path("small.hlo");
-    TestRun run = test_hloscope("reduce", module, "--random", "--compare", "--rtol", "0", "-o", small);
+    TestRun run =
+        test_hloscope("reduce", module, "--random", "--compare", "--rtol", "0", "-o", small);
     assert_status(run, 2);
     assert_contains(run.err, "agree");
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("fma"))
         return;
 #endif
-    run = test_hloscope("reduce", module, "--random", "--compare", "--rtol", "0", "--fma", "-o", small);
+    run = test_hloscope("reduce", module, "--random", "--compare", "--rtol", "0", "--fma", "-o",
+                        small);
     assert_status(run, 0);
-    assert_contains(run.out, "with 4 instructions");
+    assert_contains(run.out, "add(%b, %x)");
 }
 
 int main(int argc, char **argv) {

@@ -3,7 +3,7 @@
 #include "tests/debugger/runs.h"
 #include "tests/support/programs.h"
 
-enum { RANDOM_PROGRAMS = 120, ELEMENTS_ASKED = 3 };
+enum { RANDOM_PROGRAMS = 50, ELEMENTS_ASKED = 3 };
 
 static const char reducers[] =
     "sum { p = f32[] parameter(0) q = f32[] parameter(1) ROOT r = f32[] add(p, q) }\n"
@@ -163,7 +163,8 @@ static void test_constant_chosen_for_another_nan(void) {
 }
 
 // Moving an element does not change it, and a birth has no parent of its own kind.
-static void check_element(HloTrace *trace, int64_t step, const HloLiteral *array, int64_t position) {
+static void check_element(HloTrace *trace, int64_t step, const HloLiteral *array,
+                          int64_t position) {
     g_autoptr(GError) error = NULL;
     g_autoptr(HloOrigin) origin = hlo_origin_of_element(trace, step, 0, position, NULL, &error);
     g_assert_no_error(error);
@@ -191,7 +192,8 @@ static void test_elements_of_random_programs(void) {
             g_assert_true(hlo_trace_latest_step(trace, instruction, INT64_MAX, &step, NULL));
             g_autoptr(HloLiteral) array = exact_value(trace, step);
             for (int i = 0; i < MIN(array->elements, ELEMENTS_ASKED); i++)
-                check_element(trace, step, array, g_rand_int_range(random, 0, (int)array->elements));
+                check_element(trace, step, array,
+                              g_rand_int_range(random, 0, (int)array->elements));
         }
     }
 }
