@@ -3,7 +3,11 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { MAX_THREADS = 256, CACHE_LINE = 64, SPIN_MICROSECONDS = 300, SPINS_PER_YIELD = 128 };
+enum { MAX_THREADS = 256, CACHE_LINE = 64, SPINS_PER_LOOK = 64 };
+
+// In microseconds: how long a thread waits before it offers its core to others, and before it
+// sleeps.
+enum { LEAST_PATIENCE = 50, MOST_PATIENCE = 500 };
 
 typedef struct {
     _Alignas(CACHE_LINE) atomic_int_fast64_t next_range; // of this worker's stretch
@@ -21,7 +25,7 @@ struct HloThreads {
     int64_t count, grain;
 
     _Alignas(CACHE_LINE) atomic_int joined;
-    atomic_int sleeping;
+    atomic_bool has_sleepers; // changes only under `lock`
     GMutex lock;
     GCond wake;
     bool started;
@@ -29,12 +33,12 @@ struct HloThreads {
     Worker workers[];
 };
 
-static void relax(int spins) {
-    if (spins % SPINS_PER_YIELD == 0)
-        sched_yield();
+// Spins once. False if the clock was looked at, and `deadline` has passed.
+static bool spin(int spins, int64_t deadline) {
 #ifdef __x86_64__
     __builtin_ia32_pause();
 #endif
+    return spins % SPINS_PER_LOOK != 0 || g_get_monotonic_time() < deadline;
 }
 
 // Works through the worker's own stretch, and then helps with the others'.
@@ -48,18 +52,24 @@ static void take_ranges(HloThreads *pool, int self) {
     }
 }
 
+// May wake early.
+static void sleep_until_change(HloThreads *pool, unsigned seen) {
+    g_mutex_lock(&pool->lock);
+    pool->has_sleepers = true;
+    if (pool->epoch == seen)
+        g_cond_wait(&pool->wake, &pool->lock);
+    g_mutex_unlock(&pool->lock);
+}
+
 static unsigned await_change(HloThreads *pool, unsigned seen) {
-    int64_t deadline = g_get_monotonic_time() + SPIN_MICROSECONDS;
+    int64_t start = g_get_monotonic_time();
     for (int spins = 1; pool->epoch == seen; spins++) {
-        relax(spins);
-        if (spins % SPINS_PER_YIELD == 0 && g_get_monotonic_time() > deadline) {
-            g_mutex_lock(&pool->lock);
-            pool->sleeping++;
-            while (pool->epoch == seen)
-                g_cond_wait(&pool->wake, &pool->lock);
-            pool->sleeping--;
-            g_mutex_unlock(&pool->lock);
-        }
+        if (spin(spins, start + LEAST_PATIENCE))
+            continue;
+        if (g_get_monotonic_time() < start + MOST_PATIENCE)
+            sched_yield();
+        else
+            sleep_until_change(pool, seen);
     }
     return pool->epoch;
 }
@@ -81,8 +91,9 @@ static void *serve(void *data) {
 
 static void announce(HloThreads *pool, unsigned epochs) {
     pool->epoch += epochs;
-    if (pool->sleeping) {
+    if (pool->has_sleepers) {
         g_mutex_lock(&pool->lock);
+        pool->has_sleepers = false;
         g_cond_broadcast(&pool->wake);
         g_mutex_unlock(&pool->lock);
     }
@@ -115,6 +126,15 @@ static void start_threads(HloThreads *pool) {
     }
 }
 
+// On a busy machine a yield gives the core away for milliseconds, so it comes only once a worker
+// has taken so much longer than the caller that it has probably lost its own.
+static void await_workers(HloThreads *pool, int64_t own_time) {
+    int64_t deadline = g_get_monotonic_time() + CLAMP(own_time, LEAST_PATIENCE, MOST_PATIENCE);
+    for (int spins = 1; pool->joined; spins++)
+        if (!spin(spins, deadline))
+            sched_yield();
+}
+
 int hlo_thread_count(HloRuntime *runtime) {
     return pool_of(runtime)->worker_count;
 }
@@ -139,12 +159,12 @@ void hlo_parallel_for(HloRuntime *runtime, int64_t count, int64_t grain, HloRang
         atomic_store_explicit(&pool->workers[i].next_range, i * stretch, memory_order_relaxed);
         pool->workers[i].end_range = MIN((i + 1) * stretch, ranges);
     }
+    int64_t start = g_get_monotonic_time();
     announce(pool, 1);
     take_ranges(pool, 0);
     // A worker that has not woken by now is not waited for.
     pool->epoch++;
-    for (int spins = 1; pool->joined; spins++)
-        relax(spins);
+    await_workers(pool, g_get_monotonic_time() - start);
 }
 
 void hlo_threads_free(HloThreads *threads) {

@@ -1,6 +1,6 @@
 // Gather and scatter. Both pair windows of an operand, placed by indices, with the windows of a
 // packed array: gather's result or scatter's updates.
-#include "executor/kernels/arrays-private.h"
+#include "executor/kernels/elementwise/float-private.h"
 #include "executor/kernels/families-private.h"
 #include "executor/kernels/lanes-private.h"
 #include "libgraph/indexing.h"
@@ -14,7 +14,7 @@ typedef struct {
     const HloLiteral *indices;
     int64_t count; // of windows
 
-    int batch_rank;
+    int batch_rank; // at least 1
     int64_t batch_dims[HLO_MAX_RANK];
     Offsets batch_strides[HLO_MAX_RANK];
 
@@ -28,6 +28,11 @@ typedef struct {
     int64_t window_elements, window_dims[HLO_MAX_RANK];
     int64_t operand_strides[HLO_MAX_RANK], packed_strides[HLO_MAX_RANK];
 } Windows;
+
+static void add_batch_dim(Windows *windows, int64_t size, Offsets strides) {
+    windows->count *= windows->batch_dims[windows->batch_rank] = size;
+    windows->batch_strides[windows->batch_rank++] = strides;
+}
 
 static void measure_windows(Windows *windows, const HloInstruction *instruction,
                             const HloIndexingKeys *keys, const HloLiteral *operand,
@@ -66,16 +71,19 @@ static void measure_windows(Windows *windows, const HloInstruction *instruction,
     }
 
     windows->batch_rank = 0;
-    for (int d = 0; d < packed->rank; d++) {
+    for (int d = 0, b = 0; d < packed->rank; d++) {
         if (hlo_ints_find(window_dims, d) >= 0)
             continue;
-        int b = windows->batch_rank++, indices_dim = b + (b >= vector_dim);
-        int pair = hlo_ints_find(indices_batching, indices_dim);
-        windows->count *= windows->batch_dims[b] = packed->dims[d];
-        windows->batch_strides[b] =
-            (Offsets){indices_strides[indices_dim], packed_strides[d],
-                      pair >= 0 ? operand_strides[operand_batching.at[pair]] : 0};
+        int indices_dim = b + (b >= vector_dim),
+            pair = hlo_ints_find(indices_batching, indices_dim);
+        b++;
+        if (packed->dims[d] != 1)
+            add_batch_dim(windows, packed->dims[d],
+                          (Offsets){indices_strides[indices_dim], packed_strides[d],
+                                    pair >= 0 ? operand_strides[operand_batching.at[pair]] : 0});
     }
+    if (windows->batch_rank == 0)
+        add_batch_dim(windows, 1, (Offsets){0});
 }
 
 // Goes through the windows in row-major order.
@@ -99,33 +107,89 @@ static void walk_start(Walk *walk, const Windows *windows, int64_t position) {
     }
 }
 
-static void walk_on(Walk *walk, const Windows *windows) {
-    int d = windows->batch_rank - 1;
-    for (; d >= 0 && walk->index[d] + 1 == windows->batch_dims[d]; d--)
-        walk_by(walk, windows, d, -walk->index[d]);
-    if (d >= 0)
-        walk_by(walk, windows, d, 1);
+// Neighbours along the last batch dimension.
+typedef struct {
+    int64_t count;
+    int64_t packed, packed_stride;
+    int64_t operand[HLO_BLOCK]; // once moved to lie inside it
+    uint8_t has_moved[HLO_BLOCK];
+} Run;
+
+static inline void add_start(Run *run, int64_t i, int64_t start, int64_t highest, int64_t stride) {
+    int64_t inside = MAX(MIN(start, highest), 0);
+    run->has_moved[i] |= inside != start;
+    run->operand[i] += inside * stride;
 }
 
-// The window's offset in the operand, once moved to lie inside it. False where it had to move.
-static bool locate(const Windows *windows, const Walk *walk, int64_t *offset) {
-    bool inside = true;
-    *offset = walk->at.operand;
-    for (int i = 0; i < windows->start_count; i++) {
-        int64_t start =
-            hlo_read_index(windows->indices, walk->at.indices + i * windows->vector_stride);
-        int64_t clamped = CLAMP(start, 0, windows->starts[i].highest);
-        inside &= clamped == start;
-        *offset += clamped * windows->starts[i].stride;
+// Adds element `place` of the index vectors, which lie `step` apart.
+HLO_VECTORIZED static void add_starts(Run *run, const Windows *windows, int place, int64_t position,
+                                      int64_t step) {
+    int64_t highest = windows->starts[place].highest, stride = windows->starts[place].stride,
+            count = run->count;
+    if (windows->indices->type == HLO_S32 && step == 1) {
+        const int32_t *starts = hlo_element_address(windows->indices, position);
+        HLO_SIMD
+        for (int64_t i = 0; i < count; i++)
+            add_start(run, i, starts[i], highest, stride);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            add_start(run, i, hlo_read_index(windows->indices, position + i * step), highest,
+                      stride);
     }
-    return inside;
+}
+
+// Locates the next windows, `most` of them at most, and walks past them.
+static void take_run(Run *restrict run, Walk *walk, const Windows *windows, int64_t most) {
+    int d = windows->batch_rank - 1;
+    Offsets strides = windows->batch_strides[d];
+    run->count = MIN(MIN(most, HLO_BLOCK), windows->batch_dims[d] - walk->index[d]);
+    run->packed = walk->at.packed;
+    run->packed_stride = strides.packed;
+    memset(run->has_moved, false, run->count);
+    for (int64_t i = 0; i < run->count; i++)
+        run->operand[i] = walk->at.operand + i * strides.operand;
+    for (int i = 0; i < windows->start_count; i++)
+        add_starts(run, windows, i, walk->at.indices + i * windows->vector_stride, strides.indices);
+    walk_by(walk, windows, d, run->count);
+    for (; d > 0 && walk->index[d] == windows->batch_dims[d]; d--) {
+        walk_by(walk, windows, d, -walk->index[d]);
+        walk_by(walk, windows, d - 1, 1);
+    }
+}
+
+static bool is_contiguous(const Windows *windows) {
+    int64_t stride = 1;
+    for (int d = windows->window.count - 1; d >= 0; stride *= windows->window_dims[d--])
+        if (windows->window_dims[d] > 1 &&
+            (windows->operand_strides[d] != stride || windows->packed_strides[d] != stride))
+            return false;
+    return true;
+}
+
+// How to copy a window, from the operand or to it.
+typedef struct {
+    int64_t bytes; // 0 unless it is contiguous
+    HloCopy strided;
+} WindowCopy;
+
+static void plan_copy(WindowCopy *copy, const Windows *windows, const int64_t *to_strides,
+                      const int64_t *from_strides, HloType type) {
+    copy->bytes = is_contiguous(windows) ? windows->window_elements * hlo_type_bytes(type) : 0;
+    hlo_copy_plan(&copy->strided, to_strides, from_strides, windows->window, hlo_type_bytes(type));
+}
+
+static inline void copy_window(const WindowCopy *copy, void *to, const void *from) {
+    if (copy->bytes)
+        hlo_copy_element(to, from, copy->bytes);
+    else
+        hlo_copy_run(NULL, &copy->strided, to, from);
 }
 
 // ---- gather
 
 typedef struct {
     Windows windows;
-    HloCopy copy;
+    WindowCopy copy;
     const HloLiteral *operand, *result;
 } Gather;
 
@@ -133,10 +197,13 @@ static void gather_range(void *data, int64_t begin, int64_t end, int worker) {
     const Gather *job = data;
     Walk walk;
     walk_start(&walk, &job->windows, begin);
-    for (int64_t i = begin, offset; i < end; i++, walk_on(&walk, &job->windows)) {
-        locate(&job->windows, &walk, &offset);
-        hlo_copy_run(NULL, &job->copy, hlo_element_address(job->result, walk.at.packed),
-                     hlo_element_address(job->operand, offset));
+    const HloLiteral operand = *job->operand, result = *job->result;
+    for (Run run; begin < end; begin += run.count) {
+        take_run(&run, &walk, &job->windows, end - begin);
+        for (int64_t i = 0; i < run.count; i++)
+            copy_window(&job->copy,
+                        hlo_element_address(&result, run.packed + i * run.packed_stride),
+                        hlo_element_address(&operand, run.operand[i]));
     }
 }
 
@@ -152,8 +219,7 @@ static bool gather(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *op
     Windows *windows = &job.windows;
     measure_windows(windows, kernel->instruction, &hlo_gather_keys, operands[0], operands[1],
                     result);
-    hlo_copy_plan(&job.copy, windows->packed_strides, windows->operand_strides, windows->window,
-                  hlo_type_bytes(result->type));
+    plan_copy(&job.copy, windows, windows->packed_strides, windows->operand_strides, result->type);
     hlo_split_work(runtime, windows->count, hlo_grain_for_cost(16 + windows->window_elements),
                    gather_range, &job);
     return true;
@@ -166,31 +232,67 @@ bool hlo_select_gather(HloKernel *kernel, const HloRunOptions *options, GError *
 
 // ---- scatter
 
-typedef struct {
-    int count;       // of operands that are updated
-    HloLanes *lanes; // NULL where an update simply replaces
-    void **windows;  // the combiner's arguments: the old windows, then those of the updates
-} Scatter;
+// Combines contiguous windows of `length` elements, as the usual combiners do.
+typedef void CombineFunc(void *result, const void *updates, const Run *run, int64_t length);
 
-static void replace_windows(const Windows *windows, HloLiteral *result, const HloLiteral *updates) {
-    HloCopy copy;
-    hlo_copy_plan(&copy, windows->operand_strides, windows->packed_strides, windows->window,
-                  hlo_type_bytes(result->type));
-    Walk walk;
-    walk_start(&walk, windows, 0);
-    for (int64_t i = 0, offset; i < windows->count; i++, walk_on(&walk, windows))
-        if (locate(windows, &walk, &offset))
-            hlo_copy_run(NULL, &copy, hlo_element_address(result, offset),
-                         hlo_element_address(updates, walk.at.packed));
+#define DEFINE_COMBINE(name, T, combine)                                                           \
+    HLO_VECTORIZED static void name(void *result, const void *updates, const Run *run,             \
+                                    int64_t length) {                                              \
+        const T *update = (const T *)updates + run->packed;                                        \
+        int64_t count = run->count, stride = run->packed_stride;                                   \
+        for (int64_t i = 0; length == 1 && i < count; i++) {                                       \
+            T *old = (T *)result + run->operand[i];                                                \
+            if (!run->has_moved[i])                                                                \
+                *old = combine(*old, update[i * stride]);                                          \
+        }                                                                                          \
+        for (int64_t i = 0; length > 1 && i < count; i++) {                                        \
+            T *old = (T *)result + run->operand[i];                                                \
+            if (run->has_moved[i])                                                                 \
+                continue;                                                                          \
+            HLO_SIMD                                                                               \
+            for (int64_t j = 0; j < length; j++)                                                   \
+                old[j] = combine(old[j], update[i * stride + j]);                                  \
+        }                                                                                          \
+    }
+
+#define SUM(a, b) ((a) + (b))
+DEFINE_COMBINE(add_f32, float, SUM)
+DEFINE_COMBINE(add_f64, double, SUM)
+DEFINE_COMBINE(add_u32, uint32_t, SUM)
+DEFINE_COMBINE(add_u64, uint64_t, SUM)
+DEFINE_COMBINE(max_f32, float, hlo_float_maximum)
+DEFINE_COMBINE(min_f32, float, hlo_float_minimum)
+DEFINE_COMBINE(max_s32, int32_t, MAX)
+DEFINE_COMBINE(min_s32, int32_t, MIN)
+
+static CombineFunc *usual_combiner(const HloComputation *combiner) {
+    HloType type = combiner->root->shape->type;
+    switch (hlo_computation_sole_operation(combiner)) {
+    case HLO_OP_ADD:
+        return type == HLO_F32                      ? add_f32
+               : type == HLO_F64                    ? add_f64
+               : type == HLO_S32 || type == HLO_U32 ? add_u32
+               : type == HLO_S64 || type == HLO_U64 ? add_u64
+                                                    : NULL;
+    case HLO_OP_MAXIMUM: return type == HLO_F32 ? max_f32 : type == HLO_S32 ? max_s32 : NULL;
+    case HLO_OP_MINIMUM: return type == HLO_F32 ? min_f32 : type == HLO_S32 ? min_s32 : NULL;
+    default: return NULL;
+    }
 }
 
-static bool is_contiguous(const Windows *windows) {
-    int64_t stride = 1;
-    for (int d = windows->window.count - 1; d >= 0; stride *= windows->window_dims[d--])
-        if (windows->window_dims[d] > 1 &&
-            (windows->operand_strides[d] != stride || windows->packed_strides[d] != stride))
-            return false;
-    return true;
+typedef struct {
+    int count;          // of operands that are updated
+    HloLanes *lanes;    // NULL where an update simply replaces
+    CombineFunc *usual; // may be NULL
+    void **windows;     // the combiner's arguments: the old windows, then those of the updates
+} Scatter;
+
+static void replace_windows(const WindowCopy *copy, const Run *run, HloLiteral result,
+                            HloLiteral updates) {
+    for (int64_t i = 0; i < run->count; i++)
+        if (!run->has_moved[i])
+            copy_window(copy, hlo_element_address(&result, run->operand[i]),
+                        hlo_element_address(&updates, run->packed + i * run->packed_stride));
 }
 
 static bool combine_in_place(Scatter *scatter, HloRuntime *runtime, const Windows *windows,
@@ -242,17 +344,26 @@ static bool fill_scatter(HloKernel *kernel, HloRuntime *runtime, HloLiteral *con
     Windows windows;
     measure_windows(&windows, kernel->instruction, &hlo_scatter_keys, operands[0],
                     operands[scatter->count], updates[0]);
-    if (!scatter->lanes) {
-        replace_windows(&windows, hlo_result_array(result, 0), updates[0]);
-        return true;
-    }
-    __auto_type combine = is_contiguous(&windows) ? combine_in_place : combine_copies;
+    WindowCopy copy;
+    plan_copy(&copy, &windows, windows.operand_strides, windows.packed_strides, updates[0]->type);
+    __auto_type combine = copy.bytes ? combine_in_place : combine_copies;
     Walk walk;
     walk_start(&walk, &windows, 0);
-    for (int64_t i = 0, offset; i < windows.count; i++, walk_on(&walk, &windows))
-        if (locate(&windows, &walk, &offset) &&
-            !combine(scatter, runtime, &windows, result, offset, updates, walk.at.packed, error))
-            return false;
+    Run run;
+    for (int64_t left = windows.count; left > 0; left -= run.count) {
+        take_run(&run, &walk, &windows, left);
+        if (!scatter->lanes)
+            replace_windows(&copy, &run, *hlo_result_array(result, 0), *updates[0]);
+        else if (scatter->usual && copy.bytes)
+            scatter->usual(hlo_result_array(result, 0)->data, updates[0]->data, &run,
+                           windows.window_elements);
+        else
+            for (int64_t i = 0; i < run.count; i++)
+                if (!run.has_moved[i] &&
+                    !combine(scatter, runtime, &windows, result, run.operand[i], updates,
+                             run.packed + i * run.packed_stride, error))
+                    return false;
+    }
     return true;
 }
 
@@ -272,6 +383,7 @@ bool hlo_select_scatter(HloKernel *kernel, const HloRunOptions *options, GError 
     scatter->count = kernel->instruction->operands.count / 2;
     if (combiner->root != combiner->parameters.at[1] || combiner->instructions.count > 2) {
         scatter->lanes = hlo_lanes_new(combiner);
+        scatter->usual = usual_combiner(combiner);
         scatter->windows = g_new(void *, 2 * scatter->count);
     }
     return true;

@@ -22,9 +22,13 @@ static Types pick_types(void) {
     return choices[g_random_int_range(0, G_N_ELEMENTS(choices))];
 }
 
-static double complex element(const HloLiteral *array, int64_t position) {
-    return hlo_literal_get_double(array, position) +
-           I * hlo_element_get_imaginary(array->type, array->data, position);
+// Decoded once, since the definitions read each element many times.
+static double complex *elements_of(const HloLiteral *array) {
+    double complex *elements = g_new(double complex, array->elements);
+    for (int64_t i = 0; i < array->elements; i++)
+        elements[i] = CMPLX(hlo_literal_get_double(array, i),
+                            hlo_element_get_imaginary(array->type, array->data, i));
+    return elements;
 }
 
 static HloLiteral *rounded(HloType type, HloInts dims, const double complex *sums) {
@@ -70,6 +74,18 @@ static const char *places_text(GStringChunk *texts, const int64_t *indices, int 
                             HLO_INTS(hlo_ints_find(all, first), hlo_ints_find(all, first + 1)));
 }
 
+// Over the indices from number `i` on.
+static void add_products(const int64_t *sizes, int64_t steps[SIDES][MOST_DIMS], int i,
+                         const double complex *lhs, const double complex *rhs,
+                         double complex *sums) {
+    for (int64_t n = 0; n < sizes[i];
+         n++, lhs += steps[LHS][i], rhs += steps[RHS][i], sums += steps[OUT][i])
+        if (i == MOST_DIMS - 1)
+            *sums += *lhs * *rhs;
+        else
+            add_products(sizes, steps, i + 1, lhs, rhs, sums);
+}
+
 static void check_random_dot(void) {
     int64_t sizes[MOST_DIMS];
     do
@@ -101,15 +117,9 @@ static void check_random_dot(void) {
     Types types = pick_types();
     g_autoptr(GPtrArray) operands = make_operands(types.operands, dims);
     g_autofree double complex *sums = g_new0(double complex, hlo_size_product(dims[OUT]));
-    int64_t index[MOST_DIMS] = {0};
-    do {
-        int64_t at[SIDES] = {0};
-        for (int side = 0; side < SIDES; side++)
-            for (int i = 0; i < MOST_DIMS; i++)
-                at[side] += index[i] * steps[side][i];
-        sums[at[OUT]] +=
-            element(operands->pdata[LHS], at[LHS]) * element(operands->pdata[RHS], at[RHS]);
-    } while (hlo_index_next((HloInts){sizes, MOST_DIMS}, index));
+    g_autofree double complex *lhs = elements_of(operands->pdata[LHS]);
+    g_autofree double complex *rhs = elements_of(operands->pdata[RHS]);
+    add_products(sizes, steps, 0, lhs, rhs, sums);
 
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     g_autofree char *operation =
@@ -165,8 +175,8 @@ static int64_t position_of(const Convolution *c, int side, const int64_t *index)
     return position;
 }
 
-static double complex convolve_at(const Convolution *c, const GPtrArray *operands,
-                                  const int64_t *out) {
+static double complex convolve_at(const Convolution *c, const double complex *image,
+                                  const double complex *kernel, const int64_t *out) {
     int64_t group = out[1] / (c->sizes[OUT][1] / (c->feature_groups * c->batch_groups));
     int64_t tap[3] = {0};
     double complex sum = 0;
@@ -183,8 +193,7 @@ static double complex convolve_at(const Convolution *c, const GPtrArray *operand
             lands &= at >= 0 && at % w.base_dilation == 0 && lhs[2 + i] < c->sizes[LHS][2 + i];
         }
         if (lands)
-            sum += element(operands->pdata[LHS], position_of(c, LHS, lhs)) *
-                   element(operands->pdata[RHS], position_of(c, RHS, rhs));
+            sum += image[position_of(c, LHS, lhs)] * kernel[position_of(c, RHS, rhs)];
     } while (hlo_index_next((HloInts){c->sizes[RHS] + 1, 3}, tap));
     return sum;
 }
@@ -214,8 +223,10 @@ static void check_random_convolution(void) {
     g_autoptr(GPtrArray) operands = make_operands(types.operands, dims);
     int64_t count = hlo_size_product(dims[OUT]), index[4] = {0};
     g_autofree double complex *sums = g_new0(double complex, count);
+    g_autofree double complex *image = elements_of(operands->pdata[LHS]);
+    g_autofree double complex *kernel = elements_of(operands->pdata[RHS]);
     for (int64_t i = 0; i < count; i++, hlo_index_next((HloInts){c.sizes[OUT], 4}, index))
-        sums[position_of(&c, OUT, index)] = convolve_at(&c, operands, index);
+        sums[position_of(&c, OUT, index)] = convolve_at(&c, image, kernel, index);
 
     const HloWindowDim *w = c.window;
 #define BOTH(field) (int)w[0].field, (int)w[1].field

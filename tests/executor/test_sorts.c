@@ -37,6 +37,14 @@ static char *sort_text(const GPtrArray *arrays, int dim, const char *comparison,
                            comparator->str, comparison, ending, entry->str, dim);
 }
 
+static void compare_with_merging(const GPtrArray *arrays, int dim, const char *comparison) {
+    g_autofree char *by_keys = sort_text(arrays, dim, comparison, "");
+    g_autofree char *by_merging = sort_text(arrays, dim, comparison, hidden);
+    g_autoptr(HloLiteral) got = sample_run(by_keys, arrays, 2);
+    g_autoptr(HloLiteral) want = sample_run(by_merging, arrays, 1);
+    sample_assert_equal(got, want, by_keys);
+}
+
 static const char *order_text(HloType type, bool is_total) {
     return is_total && hlo_type_is_float(type) ? ", type=TOTALORDER" : "";
 }
@@ -62,11 +70,7 @@ static void check_random_sort(int64_t length) {
                               "rest = pred[] compare(a1, b1), direction=LT%s\n"
                               "first = pred[] or(less, pred[] and(tie, rest))",
                               direction, first, first, second);
-    g_autofree char *by_keys = sort_text(arrays, dim, comparison, "");
-    g_autofree char *by_merging = sort_text(arrays, dim, comparison, hidden);
-    g_autoptr(HloLiteral) got = sample_run(by_keys, arrays, 2);
-    g_autoptr(HloLiteral) want = sample_run(by_merging, arrays, 1);
-    sample_assert_equal(got, want, by_keys);
+    compare_with_merging(arrays, dim, comparison);
 }
 
 static void test_keys(void) {
@@ -75,9 +79,43 @@ static void test_keys(void) {
     check_random_sort(17000); // past the sorting network
 }
 
+// JAX's comparator, and the same with either select left out or made to give something else.
+static void test_canonical_keys(void) {
+    static const char *const for_nan[] = {"nan", "-nan", "1"}, *const for_zero[] = {"0", "-0", "2"};
+    for (int i = sample_start(40); i > 0; i--) {
+        HloType type = (HloType)PICK(HLO_F32, HLO_BF16, HLO_F16, HLO_F64, HLO_F8E5M2);
+        const char *name = hlo_type_name(type);
+        bool keeps_nans = PICK(false, false, true), keeps_zeros = PICK(false, false, true);
+        g_autoptr(GString) comparison = g_string_new("");
+        g_string_printf(
+            comparison,
+            "zero = %s[] constant(0) for_nan = %s[] constant(%s) for_zero = %s[] constant(%s)\n",
+            name, name, for_nan[PICK(0, 0, 0, 1, 2)], name, for_zero[PICK(0, 0, 1, 2)]);
+        for (const char *x = "ab"; *x; x++)
+            g_string_append_printf(comparison,
+                                   "%c_zero = compare(%c0, zero), direction=EQ %c_nan = "
+                                   "compare(%c0, %c0), direction=NE\n"
+                                   "%c_inner = select(%c_zero, for_zero, %c0) %c_key = "
+                                   "select(%c_nan, for_nan, %c%s)\n",
+                                   *x, *x, *x, *x, *x, *x, *x, *x, *x, *x, *x,
+                                   keeps_zeros ? "0" : "_inner");
+        g_string_append_printf(
+            comparison, "first = pred[] compare(%s), direction=%s, type=TOTALORDER",
+            keeps_nans ? "a_inner, b_inner" : "a_key, b_key", g_random_boolean() ? "LT" : "GT");
+        g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
+        g_ptr_array_add(arrays, make_keys(type, HLO_INTS(70), true));
+        for (int j = 0; j < 2; j++) {
+            hlo_element_set_double(type, ((HloLiteral *)arrays->pdata[0])->data, 61 + j,
+                                   j ? INFINITY : -INFINITY);
+            g_ptr_array_add(arrays, sample_integers(HLO_S32, HLO_INTS(70), 1000));
+        }
+        compare_with_merging(arrays, 0, comparison->str);
+    }
+}
+
 static void check_random_top_k(void) {
     HloType type = pick_type();
-    int length = (int)PICK(1, 9, 40, 700), k = (int)PICK(0, 1, 2, 30, 700);
+    int length = (int)PICK(1, 9, 40, 700), k = (int)PICK(0, 1, 2, 16, 30, 700);
     k = MIN(k, length);
     bool largest = g_random_boolean();
     const char *name = hlo_type_name(type);
@@ -119,6 +157,7 @@ static void test_contradiction_loses_nothing(void) {
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/sorts/keys", test_keys);
+    g_test_add_func("/sorts/canonical-keys", test_canonical_keys);
     g_test_add_func("/sorts/top-k", test_top_k);
     g_test_add_func("/sorts/contradiction-loses-nothing", test_contradiction_loses_nothing);
     return g_test_run();

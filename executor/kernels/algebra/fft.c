@@ -1,5 +1,6 @@
-// Fourier transforms on FFTW. Each signal of the batch is copied through aligned buffers, so one
-// plan serves them all, and FFTW is free to overwrite its input.
+// Fourier transforms on FFTW, one dimension in each *pass*. A pass copies a few lines at a time
+// through aligned buffers, so one plan serves them all, threads share even a single signal's lines,
+// and FFTW is free to overwrite its input.
 #include "executor/kernels/arrays-private.h"
 #include "executor/kernels/families-private.h"
 #include "executor/scratch.h"
@@ -7,7 +8,7 @@
 
 #include <fftw3.h>
 
-enum { MOST_FFT_RANK = 3 };
+enum { MOST_FFT_RANK = 3, NEIGHBOURING_LINES = 16, ELEMENTS_AT_ONCE = 1024 };
 
 G_LOCK_DEFINE_STATIC(planner); // FFTW's is not thread-safe
 
@@ -17,43 +18,51 @@ typedef struct {
     fftw_plan f64;
 } Plan;
 
+// One of the two arrays of a pass, seen as [outer, length, inner].
 typedef struct {
-    const Plan *plan;
-    HloFftType kind;
-    const char *in;
-    char *out, *buffers;
-    int64_t in_bytes, out_bytes, length; // of one signal
-    int64_t worker_bytes;
-} Job;
+    char *data;
+    int64_t length;
+    int element_bytes;
+} Side;
 
-static void free_plan(void *data) {
-    Plan *plan = data;
+typedef struct {
+    Plan *plan;
+    HloFftType kind;
+    bool is_double;
+    int64_t length; // of the transform
+    double factor;  // of its result
+    Side in, out;
+    int64_t inner;
+    int64_t lines_at_once, line_bytes; // in a buffer
+    char *buffers;                     // two for each worker
+} Pass;
+
+static void free_plans(void *data) {
+    Plan *plans = data;
     G_LOCK(planner);
-    fftwf_destroy_plan(plan->f32);
-    fftw_destroy_plan(plan->f64);
+    for (int i = 0; i < MOST_FFT_RANK; i++) {
+        fftwf_destroy_plan(plans[i].f32);
+        fftw_destroy_plan(plans[i].f64);
+    }
     G_UNLOCK(planner);
-    g_free(plan);
+    g_free(plans);
 }
 
 // Estimated plans are quick to make and the same each time, so results are too.
-static Plan *make_plan(HloFftType kind, bool is_double, HloInts lengths, void *in, void *out) {
-    int n[MOST_FFT_RANK], rank = lengths.count;
-    for (int i = 0; i < rank; i++)
-        n[i] = (int)lengths.at[i];
-    int sign = kind == HLO_FFT ? FFTW_FORWARD : FFTW_BACKWARD;
+static void make_plan(const Pass *pass, void *in, void *out) {
+    HloFftType kind = pass->kind;
+    int n = (int)pass->length, sign = kind == HLO_FFT ? FFTW_FORWARD : FFTW_BACKWARD;
     unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
-    Plan *plan = g_new0(Plan, 1);
     G_LOCK(planner);
-    if (is_double)
-        plan->f64 = kind == HLO_RFFT    ? fftw_plan_dft_r2c(rank, n, in, out, flags)
-                    : kind == HLO_IRFFT ? fftw_plan_dft_c2r(rank, n, in, out, flags)
-                                        : fftw_plan_dft(rank, n, in, out, sign, flags);
+    if (pass->is_double)
+        pass->plan->f64 = kind == HLO_RFFT    ? fftw_plan_dft_r2c_1d(n, in, out, flags)
+                          : kind == HLO_IRFFT ? fftw_plan_dft_c2r_1d(n, in, out, flags)
+                                              : fftw_plan_dft_1d(n, in, out, sign, flags);
     else
-        plan->f32 = kind == HLO_RFFT    ? fftwf_plan_dft_r2c(rank, n, in, out, flags)
-                    : kind == HLO_IRFFT ? fftwf_plan_dft_c2r(rank, n, in, out, flags)
-                                        : fftwf_plan_dft(rank, n, in, out, sign, flags);
+        pass->plan->f32 = kind == HLO_RFFT    ? fftwf_plan_dft_r2c_1d(n, in, out, flags)
+                          : kind == HLO_IRFFT ? fftwf_plan_dft_c2r_1d(n, in, out, flags)
+                                              : fftwf_plan_dft_1d(n, in, out, sign, flags);
     G_UNLOCK(planner);
-    return plan;
 }
 
 static void execute(const Plan *plan, HloFftType kind, void *in, void *out) {
@@ -67,59 +76,105 @@ static void execute(const Plan *plan, HloFftType kind, void *in, void *out) {
         plan->f64 ? fftw_execute_dft(plan->f64, in, out) : fftwf_execute_dft(plan->f32, in, out);
 }
 
-// FFTW leaves an inverse transform scaled by its length.
-HLO_VECTORIZED static void store_normalized(const Job *job, void *to, const void *from) {
-    double factor = 1 / (double)job->length;
-    int64_t floats = job->out_bytes / (int64_t)sizeof(float), doubles = floats / 2;
-    if (job->plan->f64) {
+HLO_VECTORIZED static void scale_line(const Pass *pass, void *line) {
+    double factor = pass->factor;
+    int64_t floats = pass->out.length * pass->out.element_bytes / (int64_t)sizeof(float),
+            doubles = floats / 2;
+    if (pass->is_double) {
         HLO_SIMD
         for (int64_t i = 0; i < doubles; i++)
-            ((double *)to)[i] = ((const double *)from)[i] * factor;
+            ((double *)line)[i] *= factor;
     } else {
         HLO_SIMD
         for (int64_t i = 0; i < floats; i++)
-            ((float *)to)[i] = ((const float *)from)[i] * (float)factor;
+            ((float *)line)[i] *= (float)factor;
     }
 }
 
-static void transform_signals(void *data, int64_t begin, int64_t end, int worker) {
-    const Job *job = data;
-    char *in = job->buffers + worker * job->worker_bytes;
-    char *out = in + hlo_scratch_align(job->in_bytes);
-    for (int64_t i = begin; i < end; i++) {
-        memcpy(in, job->in + i * job->in_bytes, job->in_bytes);
-        execute(job->plan, job->kind, in, out);
-        if (job->kind == HLO_IFFT || job->kind == HLO_IRFFT)
-            store_normalized(job, job->out + i * job->out_bytes, out);
-        else
-            memcpy(job->out + i * job->out_bytes, out, job->out_bytes);
+// Lines are numbered by their outer and inner indices. These differ in just one of the two.
+static void move_lines(const Pass *pass, const Side *side, int64_t first, int64_t count,
+                       char *buffer) {
+    int64_t start = first / pass->inner * side->length * pass->inner + first % pass->inner;
+    char *array = side->data + start * side->element_bytes;
+    const int64_t in_array[] = {pass->inner > 1 ? 1 : side->length, pass->inner};
+    const int64_t in_buffer[] = {pass->line_bytes / side->element_bytes, 1};
+    HloInts dims = HLO_INTS(count, side->length);
+    if (side == &pass->in)
+        hlo_copy_strided(NULL, buffer, in_buffer, array, in_array, dims, side->element_bytes);
+    else
+        hlo_copy_strided(NULL, array, in_array, buffer, in_buffer, dims, side->element_bytes);
+}
+
+static void transform_lines(void *data, int64_t begin, int64_t end, int worker) {
+    const Pass *pass = data;
+    int64_t buffer_bytes = pass->lines_at_once * pass->line_bytes;
+    char *in = pass->buffers + 2 * worker * buffer_bytes, *out = in + buffer_bytes;
+    for (int64_t count; begin < end; begin += count) {
+        count = MIN(pass->lines_at_once, end - begin);
+        if (pass->inner > 1)
+            count = MIN(count, pass->inner - begin % pass->inner);
+        move_lines(pass, &pass->in, begin, count, in);
+        for (int64_t i = 0; i < count; i++) {
+            execute(pass->plan, pass->kind, in + i * pass->line_bytes, out + i * pass->line_bytes);
+            if (pass->factor != 1)
+                scale_line(pass, out + i * pass->line_bytes);
+        }
+        move_lines(pass, &pass->out, begin, count, out);
     }
 }
 
+// Transforms along `dim`. `to` may be `from`.
+static bool run_pass(HloRuntime *runtime, Pass pass, const HloLiteral *to, const HloLiteral *from,
+                     int dim, GError **error) {
+    pass.in = (Side){from->data, from->dims[dim], hlo_type_bytes(from->type)};
+    pass.out = (Side){to->data, to->dims[dim], hlo_type_bytes(to->type)};
+    pass.length = MAX(pass.in.length, pass.out.length);
+    pass.inner = hlo_size_product((HloInts){to->dims + dim + 1, to->rank - dim - 1});
+    int64_t lines = to->elements / pass.out.length;
+    pass.lines_at_once =
+        pass.inner > 1 ? MIN(pass.inner, NEIGHBOURING_LINES) : 1 + ELEMENTS_AT_ONCE / pass.length;
+    // The odd cache line keeps lines whose length is a power of two out of each other's sets.
+    pass.line_bytes =
+        HLO_LITERAL_ALIGNMENT | hlo_scratch_align(MAX(pass.in.length * pass.in.element_bytes,
+                                                      pass.out.length * pass.out.element_bytes));
+    int64_t buffer_bytes = pass.lines_at_once * pass.line_bytes;
+    int64_t grain = pass.lines_at_once * hlo_grain_for_cost(8 * pass.length * pass.lines_at_once);
+    int workers = lines > grain ? hlo_thread_count(runtime) : 1;
+    g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
+    if (!(pass.buffers = hlo_scratch_take(&scratch, 2 * workers * buffer_bytes, error)))
+        return false;
+    if (!pass.plan->f32 && !pass.plan->f64)
+        make_plan(&pass, pass.buffers, pass.buffers + buffer_bytes);
+    hlo_parallel_for(runtime, lines, grain, transform_lines, &pass);
+    return true;
+}
+
+// Only the last dimension can be real, so it comes first, but last in an inverse real transform.
 static bool fill_fft(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *operands,
                      HloLiteral *result, GError **error) {
-    const HloLiteral *signals = operands[0];
-    HloInts lengths = hlo_attr_ints(kernel->instruction, HLO_ATTR_FFT_LENGTH);
     if (!result->elements)
         return true;
-    int64_t count = hlo_size_product((HloInts){signals->dims, signals->rank - lengths.count});
-    Job job = {.kind = hlo_attr_int(kernel->instruction, HLO_ATTR_FFT_TYPE),
-               .in = signals->data,
-               .out = result->data,
-               .in_bytes = hlo_literal_bytes(signals) / count,
-               .out_bytes = hlo_literal_bytes(result) / count,
-               .length = hlo_size_product(lengths)};
-    job.worker_bytes = hlo_scratch_align(job.in_bytes) + hlo_scratch_align(job.out_bytes);
-    int workers = count > 1 ? hlo_thread_count(runtime) : 1;
+    HloInts lengths = hlo_attr_ints(kernel->instruction, HLO_ATTR_FFT_LENGTH);
+    HloFftType kind = hlo_attr_int(kernel->instruction, HLO_ATTR_FFT_TYPE);
+    bool is_inverse = kind == HLO_IFFT || kind == HLO_IRFFT;
     g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
-    job.buffers = hlo_scratch_take(&scratch, hlo_size_multiply(workers, job.worker_bytes), error);
-    if (!job.buffers)
+    HloLiteral between = kind == HLO_IRFFT ? *operands[0] : *result;
+    if (kind == HLO_IRFFT && lengths.count > 1 &&
+        !(between.data = hlo_scratch_take(&scratch, hlo_literal_bytes(&between), error)))
         return false;
-    if (!kernel->state)
-        kernel->state = make_plan(job.kind, hlo_type_real_part(result->type) == HLO_F64, lengths,
-                                  job.buffers, job.buffers + hlo_scratch_align(job.in_bytes));
-    job.plan = kernel->state;
-    hlo_parallel_for(runtime, count, hlo_grain_for_cost(8 * job.length), transform_signals, &job);
+    for (int i = 0; i < lengths.count; i++) {
+        int dim = result->rank - (kind == HLO_IRFFT ? lengths.count - i : i + 1);
+        bool is_last = i == lengths.count - 1;
+        Pass pass = {(Plan *)kernel->state + i,
+                     .kind = dim == result->rank - 1 ? kind
+                             : is_inverse            ? HLO_IFFT
+                                                     : HLO_FFT,
+                     .is_double = hlo_type_real_part(result->type) == HLO_F64,
+                     .factor = is_inverse && is_last ? 1 / (double)hlo_size_product(lengths) : 1};
+        if (!run_pass(runtime, pass, is_last ? result : &between, i ? &between : operands[0], dim,
+                      error))
+            return false;
+    }
     return true;
 }
 
@@ -135,7 +190,8 @@ bool hlo_select_fft(HloKernel *kernel, const HloRunOptions *options, GError **er
             return hlo_instruction_fail(fft, error, HLO_ERROR_LIMIT,
                                         "an FFT may be at most %d long", INT_MAX);
     kernel->fill = fill_fft;
-    kernel->free_state = free_plan;
+    kernel->state = g_new0(Plan, MOST_FFT_RANK);
+    kernel->free_state = free_plans;
     kernel->library = "FFTW";
     return true;
 }

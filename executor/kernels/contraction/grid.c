@@ -4,6 +4,7 @@
 #include "executor/threads.h"
 
 enum { PRODUCTS_WORTH_A_TASK = 1 << 17, TASKS_THAT_BALANCE = 8, LONG_STRETCH = 32 };
+enum { TASKS_THAT_RELIEVE = 4, LARGE_BLOCK = 256 * 128 };
 
 static void cut(HloResultGrid *grid, const HloContraction *contraction, int64_t most_rows,
                 int64_t most_columns, int64_t column_unit) {
@@ -22,8 +23,17 @@ HloResultGrid hlo_result_grid(HloRuntime *runtime, const HloContraction *contrac
                               int64_t most_rows, int64_t most_columns, int64_t column_unit) {
     HloResultGrid grid;
     cut(&grid, contraction, most_rows, most_columns, column_unit);
-    // Each cut reads an operand once more, so cut only until the threads have equal shares.
     int threads = runtime ? hlo_thread_count(runtime) : TASKS_THAT_BALANCE;
+    // Each cut reads an operand once more. While blocks are so large that this costs little, make
+    // enough of them for a quick thread to relieve a slow one; then only make the shares equal.
+    while (threads > 1 && grid.count < TASKS_THAT_RELIEVE * threads &&
+           grid.rows * grid.columns >= 2 * LARGE_BLOCK) {
+        if (grid.columns >= grid.rows)
+            cut(&grid, contraction, grid.rows, hlo_round_up(grid.columns / 2, column_unit),
+                column_unit);
+        else
+            cut(&grid, contraction, (grid.rows + 1) / 2, grid.columns, column_unit);
+    }
     while (grid.count % threads && grid.count < TASKS_THAT_BALANCE * threads &&
            products_in_block(&grid, contraction) >= 2 * PRODUCTS_WORTH_A_TASK) {
         if (grid.columns > MAX(grid.rows, column_unit))

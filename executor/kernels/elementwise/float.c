@@ -3,29 +3,15 @@
 
 #include <math.h>
 
-// A NaN wins, and -0 is below 0.
-#define EXTREME(name, Type, type, beats, merged_with)                                              \
-    static inline Type name(Type a, Type b) {                                                      \
-        Type tied = hlo_##type##_from_bits(hlo_##type##_bits(a) merged_with hlo_##type##_bits(b)); \
-        Type best = a beats b ? a : b;                                                             \
-        best = a == b ? tied : best;                                                               \
-        return a != a ? a : best;                                                                  \
-    }
-
-EXTREME(float_maximum, float, f32, >, &)
-EXTREME(float_minimum, float, f32, <, |)
-EXTREME(double_maximum, double, f64, >, &)
-EXTREME(double_minimum, double, f64, <, |)
-
 // `f` is the suffix of the C library's functions for T.
 #define ARITHMETIC(X, T, f)                                                                        \
     X(VECTOR, T, T, ADD, a + b)                                                                    \
     X(VECTOR, T, T, SUBTRACT, a - b)                                                               \
     X(VECTOR, T, T, MULTIPLY, (a * b))                                                             \
     X(VECTOR, T, T, DIVIDE, a / b)                                                                 \
-    X(VECTOR, T, T, MAXIMUM, T##_maximum(a, b))                                                    \
-    X(VECTOR, T, T, MINIMUM, T##_minimum(a, b))                                                    \
-    X(VECTOR, T, T, CLAMP, T##_minimum(T##_maximum(a, b), c))                                      \
+    X(VECTOR, T, T, MAXIMUM, hlo_##T##_maximum(a, b))                                              \
+    X(VECTOR, T, T, MINIMUM, hlo_##T##_minimum(a, b))                                              \
+    X(VECTOR, T, T, CLAMP, hlo_##T##_minimum(hlo_##T##_maximum(a, b), c))                          \
     X(VECTOR, T, T, NEGATE, -a)                                                                    \
     X(VECTOR, T, T, ABS, fabs##f(a))                                                               \
     X(VECTOR, T, T, SIGN, fabs##f(a) > 0 ? copysign##f(1, a) : a)                                  \

@@ -2,6 +2,8 @@
 // NaNs and zeros canonical, and several as `f(a) < f(b) or (f(a) == f(b) and ...)`.
 #include "executor/kernels/sort/sort-private.h"
 
+#include <math.h>
+
 enum { MOST_VISITS = 1024 };
 
 // Whether `left` is a function of even parameters, and `right` is the same of their odd partners.
@@ -34,6 +36,39 @@ static bool is_total(const HloInstruction *compare) {
     return hlo_attr_int(compare, HLO_ATTR_COMPARISON_TYPE) == HLO_COMPARE_TOTAL_ORDER;
 }
 
+static bool is_constant(const HloInstruction *instruction, double *value) {
+    if (instruction->opcode != HLO_OP_CONSTANT || !instruction->literal)
+        return false;
+    *value = hlo_literal_get_double(instruction->literal, 0);
+    return true;
+}
+
+// Takes the selects that make the NaNs and zeros of a parameter canonical, and sets the key to
+// order the parameter itself that way. Anything else is left to be computed.
+static void absorb_selects(HloSortKey *key) {
+    HloSortKey plain = *key;
+    const HloInstruction *tested = NULL;
+    for (; plain.value->opcode == HLO_OP_SELECT; plain.value = hlo_operand(plain.value, 2)) {
+        const HloInstruction *test = hlo_operand(plain.value, 0);
+        double replacement, other;
+        if (test->opcode != HLO_OP_COMPARE || is_total(test) ||
+            (tested && tested != hlo_operand(test, 0)) ||
+            !is_constant(hlo_operand(plain.value, 1), &replacement))
+            return;
+        tested = hlo_operand(test, 0);
+        if (compares(test, HLO_NE) && hlo_operand(test, 1) == tested && isnan(replacement) &&
+            !signbit(replacement))
+            plain.nans_are_greatest = true;
+        else if (compares(test, HLO_EQ) && is_constant(hlo_operand(test, 1), &other) &&
+                 other == 0 && replacement == 0)
+            plain.zeros_differ = false;
+        else
+            return;
+    }
+    if (plain.value == tested)
+        *key = plain;
+}
+
 static bool read_key(const HloInstruction *compare, HloSortKey *key) {
     if (!compares(compare, HLO_LT) && !compares(compare, HLO_GT))
         return false;
@@ -42,6 +77,8 @@ static bool read_key(const HloInstruction *compare, HloSortKey *key) {
         if (mirrors(value, hlo_operand(compare, !first), &(int){0})) {
             *key = (HloSortKey){value, value->shape->type, compares(compare, HLO_GT) != first,
                                 is_total(compare)};
+            if (hlo_type_is_float(key->type) && hlo_type_bytes(key->type) > 1)
+                absorb_selects(key);
             return !hlo_type_is_complex(key->type);
         }
     }

@@ -5,6 +5,7 @@
 #include "executor/kernels/sort/sort-private.h"
 
 enum { DIGIT_BITS = 32, RADIX_BITS = 8, RADIX = 1 << RADIX_BITS, LONGEST_INSERTION = 32 };
+enum { FEW_WANTED = 16, DIGITS_AT_ONCE = 32 };
 
 static int64_t positions_bytes(int64_t length) {
     return hlo_scratch_align(length * (int64_t)sizeof(uint32_t));
@@ -43,6 +44,11 @@ void hlo_permute(void *to, const void *from, const uint32_t *order, int64_t coun
 
 // ---- Digits
 
+static uint64_t infinity_bits(HloType type) {
+    int mantissa_bits = hlo_types[type].mantissa_bits;
+    return UINT64_MAX >> (65 - hlo_types[type].bits) >> mantissa_bits << mantissa_bits;
+}
+
 // Maps values to unsigned integers of their width that are in the wanted order, and keeps the
 // digit at `shift`. A negative float has all its bits flipped, and any other just its sign.
 #define DEFINE_MAKE_DIGITS(name, T)                                                                \
@@ -53,10 +59,12 @@ void hlo_permute(void *to, const void *from, const uint32_t *order, int64_t coun
         T flips =                                                                                  \
             (is_float || hlo_type_is_signed(key->type) ? sign : 0) ^ (key->descending ? ones : 0); \
         T negative_flips = is_float ? ones >> 1 : 0;                                               \
-        T counts_as_zero = is_float && !key->total_order ? sign : 0;                               \
+        T counts_as_zero = is_float && !key->zeros_differ ? sign : 0;                              \
+        T most_magnitude = key->nans_are_greatest ? (T)infinity_bits(key->type) : ones;            \
         HLO_SIMD                                                                                   \
         for (int64_t i = 0; i < count; i++) {                                                      \
             T value = values[i] == counts_as_zero ? 0 : values[i];                                 \
+            value = (value & (ones >> 1)) > most_magnitude ? ones >> 1 : value;                    \
             digits[i] =                                                                            \
                 (uint32_t)((T)(value ^ flips ^ (value & sign ? negative_flips : 0)) >> shift);     \
         }                                                                                          \
@@ -77,14 +85,16 @@ static void make_digits(HloRowOrder *row, const HloSortKey *key, const void *val
 
 // ---- Entries
 
+// Puts `entry` among the `count` sorted ones.
+static inline void insert(uint64_t *entries, int64_t count, uint64_t entry) {
+    for (; count > 0 && entries[count - 1] > entry; count--)
+        entries[count] = entries[count - 1];
+    entries[count] = entry;
+}
+
 static void sort_by_insertion(uint64_t *entries, int64_t count) {
-    for (int64_t i = 1; i < count; i++) {
-        uint64_t entry = entries[i];
-        int64_t place = i;
-        for (; place > 0 && entries[place - 1] > entry; place--)
-            entries[place] = entries[place - 1];
-        entries[place] = entry;
-    }
+    for (int64_t i = 1; i < count; i++)
+        insert(entries, i, entries[i]);
 }
 
 // Stable, and by the digits alone. It uses as much room again after the entries.
@@ -127,28 +137,53 @@ static void sort_entries(uint64_t *entries, int64_t count) {
         sort_by_radix(entries, count);
 }
 
-// Whenever enough candidates have gathered, the best of them raise the bar for the rest.
-static void sort_least_entries(uint64_t *entries, const uint32_t *digits, int64_t count,
-                               int64_t wanted) {
-    int64_t kept = 0, room = 2 * wanted + LONGEST_INSERTION;
-    uint64_t bar = UINT64_MAX;
-    for (int64_t i = 0; i < count; i++) {
-        if (digits[i] >= bar)
-            continue;
-        entries[kept++] = (uint64_t)digits[i] << DIGIT_BITS | (uint64_t)i;
-        if (kept == room) {
-            sort_entries(entries, kept);
-            kept = wanted;
-            bar = entries[wanted - 1] >> DIGIT_BITS;
+// The entries that may yet be among the `wanted` least.
+typedef struct {
+    uint64_t *entries;
+    int64_t count, wanted;
+    uint64_t bar; // no digit from this up can be
+} Candidates;
+
+// A few are kept in order. Of more, the best raise the bar whenever enough have gathered.
+static inline void add_candidate(Candidates *c, uint64_t entry) {
+    if (c->wanted <= FEW_WANTED) {
+        insert(c->entries, c->count, entry);
+        c->count += c->count < c->wanted;
+    } else {
+        c->entries[c->count++] = entry;
+        if (c->count < 2 * c->wanted + LONGEST_INSERTION)
+            return;
+        sort_entries(c->entries, c->count);
+        c->count = c->wanted;
+    }
+    if (c->count == c->wanted)
+        c->bar = c->entries[c->wanted - 1] >> DIGIT_BITS;
+}
+
+HLO_VECTORIZED static void sort_least_entries(uint64_t *entries, const uint32_t *digits,
+                                              int64_t count, int64_t wanted) {
+    Candidates candidates = {entries, 0, wanted, UINT64_MAX};
+    for (int64_t first = 0; first < count; first += DIGITS_AT_ONCE) {
+        int64_t length = MIN(DIGITS_AT_ONCE, count - first);
+        uint32_t passed = UINT32_MAX >> (DIGITS_AT_ONCE - length), bar = (uint32_t)candidates.bar;
+        if (length == DIGITS_AT_ONCE && bar == candidates.bar) {
+            passed = 0;
+            for (uint32_t i = 0; i < DIGITS_AT_ONCE; i++)
+                passed |= (uint32_t)(digits[first + i] < bar) << i;
+        }
+        for (; passed; passed &= passed - 1) {
+            int64_t i = first + __builtin_ctz(passed);
+            if (digits[i] < candidates.bar)
+                add_candidate(&candidates, (uint64_t)digits[i] << DIGIT_BITS | (uint64_t)i);
         }
     }
-    sort_entries(entries, kept);
+    sort_entries(entries, candidates.count);
 }
 
 // Leaves in `digits` the positions of the `wanted` least of them, in order.
 HLO_VECTORIZED static void rank_digits(uint32_t *digits, int64_t count, int bits, int64_t wanted,
                                        uint64_t *entries) {
-    if (wanted * 16 < count) {
+    if (wanted * 16 < count || (wanted < count && wanted <= FEW_WANTED && !suits_network(count))) {
         sort_least_entries(entries, digits, count, wanted);
     } else if (bits <= 16 && suits_network(count)) { // entries of half the size sort twice as fast
         HLO_SIMD

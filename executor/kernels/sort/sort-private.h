@@ -8,7 +8,8 @@ typedef struct {
     const HloInstruction *value; // in the comparator, of its even parameters; NULL for top-k
     HloType type;
     bool descending;
-    bool total_order; // else -0 equals 0
+    bool zeros_differ;      // else -0 equals 0
+    bool nans_are_greatest; // and equal; else they are in their total order
 } HloSortKey;
 
 // A worker's memory for ordering one row after another.

@@ -31,7 +31,7 @@ static bool fill_top_k(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const
     const HloLiteral *array = operands[0];
     Job job = {.key = {.type = array->type,
                        .descending = hlo_attr_int(kernel->instruction, HLO_ATTR_LARGEST),
-                       .total_order = true},
+                       .zeros_differ = true},
                .array = array,
                .values = result->members.at[0],
                .indices = result->members.at[1],

@@ -2,7 +2,7 @@
 //
 // It reduces along one dimension at a time, seeing the array as [outer, size, inner]. Passes start
 // from the operation's identity, but for the last, which starts from the initial value.
-#include "executor/kernels/arrays-private.h"
+#include "executor/kernels/elementwise/float-private.h"
 #include "executor/kernels/window/window-private.h"
 #include "executor/threads.h"
 
@@ -51,15 +51,13 @@ typedef void ReduceFunc(const Loops *loops);
 
 #define SUM(a, b) ((a) + (b))
 #define PRODUCT(a, b) ((a) * (b))
-#define FLOAT_MAX(a, b) (((a) > (b)) | isnan(a) ? (a) : (b))
-#define FLOAT_MIN(a, b) (((a) < (b)) | isnan(a) ? (a) : (b))
 DEFINE_REDUCE(sum_f32, float, SUM)
 DEFINE_REDUCE(product_f32, float, PRODUCT)
-DEFINE_REDUCE(max_f32, float, FLOAT_MAX)
-DEFINE_REDUCE(min_f32, float, FLOAT_MIN)
+DEFINE_REDUCE(max_f32, float, hlo_float_maximum)
+DEFINE_REDUCE(min_f32, float, hlo_float_minimum)
 DEFINE_REDUCE(sum_f64, double, SUM)
 DEFINE_REDUCE(product_f64, double, PRODUCT)
-DEFINE_REDUCE(max_f64, double, FLOAT_MAX)
+DEFINE_REDUCE(max_f64, double, hlo_double_maximum)
 DEFINE_REDUCE(sum_u32, uint32_t, SUM)
 DEFINE_REDUCE(max_s32, int32_t, MAX)
 DEFINE_REDUCE(sum_u64, uint64_t, SUM)

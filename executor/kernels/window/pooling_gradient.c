@@ -7,9 +7,9 @@
 enum { HEIGHT, WIDTH, LANES = 64 };
 
 typedef struct {
-    const HloWindowDim *window;
     const int64_t *dims, *places;
     int64_t inner;
+    HloLandings *taps[2]; // by place
     const float *array, *source;
     float *result, initial;
 } Job;
@@ -63,6 +63,20 @@ HLO_VECTORIZED static void scatter_place(const float *image, float *gradient, co
         gradient[chosen[i] + i] += source[i];
 }
 
+// The same for a single lane.
+static void scatter_element(const float *image, float *gradient, float source,
+                            const HloLandings taps[2], const int64_t steps[2]) {
+    float best = *image;
+    int64_t chosen = 0;
+    for (int64_t y = 0; y < taps[HEIGHT].count; y++)
+        for (int64_t x = 0; x < taps[WIDTH].count; x++) {
+            int64_t offset = y * steps[HEIGHT] + x * steps[WIDTH];
+            chosen += (offset - chosen) * !(best >= image[offset]); // no branch to mispredict
+            best = image[chosen];
+        }
+    gradient[chosen] += source;
+}
+
 static void scatter_images(void *data, int64_t begin, int64_t end, int worker) {
     const Job *job = data;
     int64_t line = job->dims[WIDTH] * job->inner, size = job->dims[HEIGHT] * line;
@@ -72,18 +86,21 @@ static void scatter_images(void *data, int64_t begin, int64_t end, int worker) {
         hlo_copy_repeated(NULL, job->result + image * size, &job->initial, size, sizeof(float));
         HloLandings taps[2];
         for (int64_t y = 0; y < job->places[HEIGHT]; y++) {
-            taps[HEIGHT] = hlo_taps_at(&job->window[HEIGHT], y, job->dims[HEIGHT]);
+            taps[HEIGHT] = job->taps[HEIGHT][y];
             for (int64_t x = 0; x < job->places[WIDTH]; x++, source += job->inner) {
-                taps[WIDTH] = hlo_taps_at(&job->window[WIDTH], x, job->dims[WIDTH]);
+                taps[WIDTH] = job->taps[WIDTH][x];
                 if (!taps[HEIGHT].count || !taps[WIDTH].count)
                     continue;
                 int64_t steps[] = {taps[HEIGHT].element_step * line,
                                    taps[WIDTH].element_step * job->inner};
                 int64_t start =
                     image * size + taps[HEIGHT].element * line + taps[WIDTH].element * job->inner;
-                for (int64_t i = 0; i < job->inner; i += LANES)
-                    scatter_place(job->array + start + i, job->result + start + i, source + i, taps,
-                                  steps, MIN(LANES, job->inner - i));
+                if (job->inner == 1)
+                    scatter_element(job->array + start, job->result + start, *source, taps, steps);
+                else
+                    for (int64_t i = 0; i < job->inner; i += LANES)
+                        scatter_place(job->array + start + i, job->result + start + i, source + i,
+                                      taps, steps, MIN(LANES, job->inner - i));
             }
         }
     }
@@ -91,11 +108,14 @@ static void scatter_images(void *data, int64_t begin, int64_t end, int worker) {
 
 bool hlo_fill_pooling_gradient(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *operands,
                                HloLiteral *result, GError **error) {
-    if (!result->elements)
+    if (!result->elements || !operands[1]->elements) {
+        hlo_copy_repeated(runtime, result->data, operands[2]->data, result->elements,
+                          hlo_type_bytes(result->type));
         return true;
+    }
     HloWindow window = hlo_attr_window(kernel->instruction);
     int dim = height_dim(window);
-    Job job = {window.at + dim, result->dims + dim, operands[1]->dims + dim,
+    Job job = {result->dims + dim, operands[1]->dims + dim,
                hlo_size_product((HloInts){result->dims + dim + 2, result->rank - dim - 2}),
                .initial = (float)hlo_literal_get_double(operands[2], 0)};
     g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
@@ -105,6 +125,14 @@ bool hlo_fill_pooling_gradient(HloKernel *kernel, HloRuntime *runtime, HloLitera
     if (!job.result || !(job.array = hlo_array_as(operands[0], HLO_F32, &scratch, error)) ||
         !(job.source = hlo_array_as(operands[1], HLO_F32, &scratch, error)))
         return false;
+    for (int d = HEIGHT; d <= WIDTH; d++) {
+        int64_t places = job.places[d];
+        if (!(job.taps[d] =
+                  hlo_scratch_take(&scratch, places * (int64_t)sizeof(HloLandings), error)))
+            return false;
+        for (int64_t place = 0; place < places; place++)
+            job.taps[d][place] = hlo_taps_at(&window.at[dim + d], place, job.dims[d]);
+    }
     int64_t images = hlo_size_product((HloInts){result->dims, dim});
     hlo_parallel_for(runtime, images, hlo_grain_for_cost(result->elements / images), scatter_images,
                      &job);

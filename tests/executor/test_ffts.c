@@ -1,0 +1,72 @@
+// Random Fourier transforms against their definition, and their inverses against the signal.
+#include "libgraph/compare.h"
+#include "tests/executor/samples.h"
+
+#include <complex.h>
+#include <math.h>
+
+enum { RANK = 3, MOST_ELEMENTS = 20000 };
+
+static double complex element(const HloLiteral *array, int64_t position) {
+    return CMPLX(hlo_literal_get_double(array, position),
+                 hlo_element_get_imaginary(array->type, array->data, position));
+}
+
+// The dimensions before `first` are the batch.
+static double complex coefficient(const HloLiteral *signal, int first, const int64_t *frequency) {
+    int64_t index[RANK] = {0};
+    memcpy(index, frequency, first * sizeof *index);
+    double complex sum = 0;
+    do {
+        double turns = 0;
+        for (int d = first; d < RANK; d++)
+            turns += (double)(index[d] * frequency[d]) / (double)signal->dims[d];
+        sum += element(signal, hlo_index_to_position(hlo_literal_dims(signal), index)) *
+               cexp(CMPLX(0, -2 * M_PI * turns));
+    } while (hlo_index_next((HloInts){signal->dims + first, RANK - first}, index + first));
+    return sum;
+}
+
+static void check_random_transform(void) {
+    int64_t sizes[RANK];
+    HloInts dims = {sizes, RANK};
+    do
+        for (int d = 0; d < RANK; d++)
+            sizes[d] = PICK(1, 2, 5, 16, 37, 128);
+    while (hlo_size_product(dims) > MOST_ELEMENTS);
+    HloType type = (HloType)PICK(HLO_F32, HLO_F64, HLO_C64, HLO_C128);
+    int first = (int)PICK(0, 1, 2);
+    const char *real = hlo_type_is_complex(type) ? "" : "R";
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+    const char *lengths = sample_ints_text(texts, (HloInts){sizes + first, RANK - first});
+    g_autofree char *text = g_strdup_printf(
+        "main { x = %s parameter(0) spectrum = fft(x), fft_type=%sFFT, fft_length=%s\n"
+        "  back = fft(spectrum), fft_type=I%sFFT, fft_length=%s ROOT r = tuple(spectrum, back) }",
+        sample_shape_text(texts, type, dims), real, lengths, real, lengths);
+    g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
+    HloLiteral *signal = sample_integers(type, dims, 3);
+    g_ptr_array_add(arrays, signal);
+    g_autoptr(HloLiteral) both = sample_run(text, arrays, (int)PICK(1, 3));
+
+    const HloLiteral *spectrum = both->members.at[0];
+    double tolerance = hlo_type_real_part(type) == HLO_F64 ? 1e-9 : 1e-3;
+    for (int i = 0; i < 4; i++) {
+        int64_t position = g_random_int_range(0, (int)spectrum->elements), frequency[RANK];
+        hlo_position_to_index(hlo_literal_dims(spectrum), position, frequency);
+        g_assert_cmpfloat(cabs(element(spectrum, position) - coefficient(signal, first, frequency)),
+                          <, tolerance);
+    }
+    g_assert_true(hlo_literals_agree(both->members.at[1], signal,
+                                     &(HloTolerance){.atol = tolerance}, &(HloMismatch){0}));
+}
+
+static void test_transforms(void) {
+    for (int i = sample_start(60); i > 0; i--)
+        check_random_transform();
+}
+
+int main(int argc, char **argv) {
+    test_init(&argc, &argv);
+    g_test_add_func("/ffts/transforms", test_transforms);
+    return g_test_run();
+}
