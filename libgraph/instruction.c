@@ -18,10 +18,14 @@ static void list_drop(HloInstructionList *list, const HloInstruction *instructio
         memmove(list->at + place, list->at + place + 1, (--list->count - place) * sizeof *list->at);
 }
 
-// Either end of the edge can tell; the shorter list tells sooner.
+// Either end of an edge can tell; the shorter list tells sooner.
+static bool has_edge(const HloInstruction *from, const HloInstructionList *leaving,
+                     const HloInstruction *to, const HloInstructionList *arriving) {
+    return (arriving->count < leaving->count ? list_find(arriving, from) : list_find(leaving, to)) >= 0;
+}
+
 static bool uses(const HloInstruction *user, const HloInstruction *operand) {
-    return user->operands.count < operand->users.count ? list_find(&user->operands, operand) >= 0
-                                                       : list_find(&operand->users, user) >= 0;
+    return has_edge(operand, &operand->users, user, &user->operands);
 }
 
 void hlo_instruction_add_operand(HloInstruction *instruction, HloInstruction *operand) {
@@ -63,7 +67,7 @@ static HloControlEdges *own_control_edges(HloInstruction *instruction) {
 }
 
 void hlo_instruction_add_control_edge(HloInstruction *instruction, HloInstruction *predecessor) {
-    if (list_find(&instruction->control->predecessors, predecessor) >= 0)
+    if (has_edge(predecessor, &predecessor->control->successors, instruction, &instruction->control->predecessors))
         return;
     HloControlEdges *later = own_control_edges(instruction);
     HLO_APPEND(arena_of(instruction), later->predecessors, predecessor);
