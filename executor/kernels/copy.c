@@ -92,6 +92,8 @@ BY_WIDTH transpose_tile(char *to, const char *from, Loop rows, Loop columns, int
     bool whole = rows.size == TILE && columns.size == TILE;
     if (whole && width == 4)
         TRANSPOSE_TILE(uint32_t, to, rows.to_stride, from, columns.from_stride);
+    else if (whole && width == 8)
+        TRANSPOSE_TILE(uint64_t, to, rows.to_stride, from, columns.from_stride);
     else if (whole && width == 2)
         TRANSPOSE_TILE(uint16_t, to, rows.to_stride, from, columns.from_stride);
     else

@@ -1,4 +1,4 @@
-// Loops on c128, which serve c64 too.
+// Loops on c128, which serve c64 too where it has none of its own.
 #include "executor/kernels/elementwise/loops-private.h"
 
 #include <complex.h>
@@ -109,9 +109,49 @@ static Complex minimum(Complex a, Complex b) {
 
 OPERATIONS(DEFINE)
 
-HloLoop *hlo_c128_loop(HloOpcode opcode) {
-    static HloLoop *const loops[HLO_OPCODE_COUNT] = {OPERATIONS(ROW)};
-    return loops[opcode];
+// ---- The commonest operations on c64. Its parts are the halves of a word, so that they vectorize.
+
+typedef uint64_t Parts __attribute__((aligned(sizeof(float)), may_alias));
+
+static inline double real_part(Parts z) {
+    return hlo_f32_from_bits((uint32_t)z);
+}
+
+static inline double imaginary_part(Parts z) {
+    return hlo_f32_from_bits((uint32_t)(z >> 32));
+}
+
+static inline uint64_t pack(double real, double imaginary) {
+    return hlo_f32_bits((float)real) | (uint64_t)hlo_f32_bits((float)imaginary) << 32;
+}
+
+// The squares cannot overflow in f64.
+static inline double magnitude(double x, double y) {
+    double size = sqrt(x * x + y * y);
+    return (fabs(x) == INFINITY) | (fabs(y) == INFINITY) ? INFINITY : size;
+}
+
+HLO_VECTOR_LOOP(c64_add, Parts, Parts,
+                pack(real_part(a) + real_part(b), imaginary_part(a) + imaginary_part(b)))
+HLO_VECTOR_LOOP(c64_subtract, Parts, Parts,
+                pack(real_part(a) - real_part(b), imaginary_part(a) - imaginary_part(b)))
+HLO_VECTOR_LOOP(c64_multiply, Parts, Parts,
+                pack(real_part(a) * real_part(b) - imaginary_part(a) * imaginary_part(b),
+                     real_part(a) * imaginary_part(b) + imaginary_part(a) * real_part(b)))
+HLO_VECTOR_LOOP(c64_abs, Parts, float, magnitude(real_part(a), imaginary_part(a)))
+HLO_VECTOR_LOOP(c64_real, Parts, uint32_t, a)
+HLO_VECTOR_LOOP(c64_imag, Parts, uint32_t, a >> 32)
+HLO_VECTOR_LOOP(c64_complex, uint32_t, Parts, a | (uint64_t)b << 32)
+
+HloLoop *hlo_complex_loop(HloOpcode opcode, HloType type) {
+    static HloLoop *const c128_loops[HLO_OPCODE_COUNT] = {OPERATIONS(ROW)};
+    static HloLoop *const c64_loops[HLO_OPCODE_COUNT] = {
+        [HLO_OP_ADD] = c64_add,           [HLO_OP_SUBTRACT] = c64_subtract,
+        [HLO_OP_MULTIPLY] = c64_multiply, [HLO_OP_ABS] = c64_abs,
+        [HLO_OP_REAL] = c64_real,         [HLO_OP_IMAG] = c64_imag,
+        [HLO_OP_COMPLEX] = c64_complex,
+    };
+    return (type == HLO_C64 ? c64_loops : c128_loops)[opcode];
 }
 
 HLO_SCALAR_LOOP(equal, Complex, uint8_t, a == b)

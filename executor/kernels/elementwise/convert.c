@@ -71,6 +71,14 @@ static inline int64_t saturate_signed(double value, int bits) {
     return value <= (double)(-most - 1) ? -most - 1 : value != value ? 0 : (int64_t)value;
 }
 
+// The same without branches. f64 holds these bounds exactly.
+static inline int32_t saturate_s32(double value, int bits) {
+    double most = INT32_MAX >> (32 - bits);
+    value = value == value ? value : 0;
+    value = value < most ? value : most;
+    return (int32_t)(value > -most - 1 ? value : -most - 1);
+}
+
 static inline uint64_t saturate_unsigned(double value, int bits) {
     uint64_t most = UINT64_MAX >> (64 - bits);
     return value >= (double)most ? most : value > 0 ? (uint64_t)value : 0;
@@ -90,7 +98,7 @@ static inline uint64_t saturate_unsigned(double value, int bits) {
 
 #define FROM_FLOAT(X, kind, from, From)                                                            \
     TO_NUMBERS(X, kind, from, From)                                                                \
-    X(SCALAR, from, From, S32, int32_t, saturate_signed((double)a, format.bits))                   \
+    X(kind, from, From, S32, int32_t, saturate_s32((double)a, format.bits))                        \
     X(SCALAR, from, From, S64, int64_t, saturate_signed((double)a, format.bits))                   \
     X(SCALAR, from, From, U32, uint32_t, saturate_unsigned((double)a, format.bits))                \
     X(SCALAR, from, From, U64, uint64_t, saturate_unsigned((double)a, format.bits))
@@ -129,21 +137,46 @@ static bool is_byte_float(HloType type) {
     return hlo_type_is_float(type) && hlo_type_bytes(type) == 1;
 }
 
-// The loops know nothing of 8-bit floats, and would round an f64 twice on its way to 16 bits.
+// These would round twice on their way through f32.
 static bool needs_general_route(HloType to, HloType from) {
-    return is_byte_float(to) || (hlo_type_is_float(to) && hlo_type_bytes(to) == 2 &&
-                                 hlo_type_real_part(from) == HLO_F64);
+    bool is_narrow = hlo_type_is_float(to) && hlo_types[to].bits < 32;
+    return is_narrow && (hlo_type_real_part(from) == HLO_F64 ||
+                         (is_byte_float(to) && hlo_type_is_integer(from)));
 }
 
-// Decoding is slow enough that a long array is better looked up.
+// Rounding an f32 to a byte depends only on its leading bits and on whether any other is set.
+enum { IGNORED_BITS = 17, ROUNDING_CLASSES = 1 << (32 - IGNORED_BITS) };
+
+typedef struct {
+    float values[UINT8_MAX + 1];
+    uint8_t codes[ROUNDING_CLASSES];
+} ByteFloats;
+
+static const ByteFloats *byte_floats(HloType type) {
+    static ByteFloats *tables[HLO_TYPE_COUNT];
+    if (g_once_init_enter(&tables[type])) {
+        ByteFloats *table = g_new(ByteFloats, 1);
+        for (uint32_t code = 0; code <= UINT8_MAX; code++)
+            table->values[code] = (float)hlo_minifloat_decode(type, code);
+        for (uint32_t i = 0; i < ROUNDING_CLASSES; i++)
+            table->codes[i] =
+                (uint8_t)hlo_minifloat_encode(type, hlo_f32_from_bits(i << IGNORED_BITS));
+        g_once_init_leave(&tables[type], table);
+    }
+    return tables[type];
+}
+
 static void widen_byte_floats(HloType type, float *to, const uint8_t *from, int64_t count) {
-    float table[256];
-    bool known[256] = {false};
+    const float *values = byte_floats(type)->values;
+    for (int64_t i = 0; i < count; i++)
+        to[i] = values[from[i]];
+}
+
+static void narrow_byte_floats(HloType type, uint8_t *to, const float *from, int64_t count) {
+    const uint8_t *codes = byte_floats(type)->codes;
     for (int64_t i = 0; i < count; i++) {
-        if (!known[from[i]])
-            table[from[i]] = (float)hlo_minifloat_decode(type, from[i]);
-        known[from[i]] = true;
-        to[i] = table[from[i]];
+        uint32_t bits = hlo_f32_bits(from[i]);
+        to[i] = codes[bits >> IGNORED_BITS | (bits << (32 - IGNORED_BITS) != 0)];
     }
 }
 
@@ -170,7 +203,9 @@ static void run_hops(HloType to_type, void *to, HloType from_type, const void *f
         run_hop(caster(target, source), into, from, count, to_type);
         from = into;
     }
-    if (target != to_type)
+    if (is_byte_float(to_type))
+        narrow_byte_floats(to_type, to, from, count);
+    else if (target != to_type)
         run_hop(narrower(to_type), to, from, count, to_type);
 }
 

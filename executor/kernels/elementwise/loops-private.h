@@ -56,7 +56,7 @@ typedef struct {
 HloLoop *hlo_integer_loop(HloOpcode opcode, HloType type);
 HloLoop *hlo_float_loop(HloOpcode opcode, HloType type);
 HloLoop *hlo_f32_math_loop(HloOpcode opcode);
-HloLoop *hlo_c128_loop(HloOpcode opcode);
+HloLoop *hlo_complex_loop(HloOpcode opcode, HloType type);
 HloLoop *hlo_bitwise_loop(HloOpcode opcode, int element_bytes);
 HloLoop *hlo_integer_comparison(HloDirection direction, HloType type);
 HloLoop *hlo_float_comparison(HloDirection direction, HloType type, bool total_order);

@@ -3,7 +3,7 @@
 
 static HloLoop *find_loop(HloOpcode opcode, HloType type) {
     if (hlo_type_is_complex(type))
-        return type == HLO_C128 ? hlo_c128_loop(opcode) : NULL;
+        return hlo_complex_loop(opcode, type);
     return hlo_type_is_float(type) ? hlo_float_loop(opcode, type) : hlo_integer_loop(opcode, type);
 }
 
@@ -89,10 +89,7 @@ bool hlo_elementwise_init(HloElementwise *operation, const HloInstruction *instr
     case HLO_OP_SELECT:
         operation->loop = hlo_bitwise_loop(HLO_OP_SELECT, hlo_type_bytes(result));
         break;
-    case HLO_OP_COMPLEX:
-        operation->loop = hlo_c128_loop(HLO_OP_COMPLEX);
-        work_in(operation, HLO_F64, HLO_C128);
-        break;
+    case HLO_OP_COMPLEX: operation->loop = hlo_complex_loop(HLO_OP_COMPLEX, result); break;
     case HLO_OP_STOCHASTIC_CONVERT:
         operation->loop = hlo_float_loop(HLO_OP_STOCHASTIC_CONVERT, HLO_F64);
         work_in(operation, HLO_F64, HLO_F64);
