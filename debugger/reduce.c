@@ -1,12 +1,13 @@
 // Each move proposes a smaller example, which is kept if the test holds of it:
 //
-//   drop     a stretch of the entry's instructions; what they fed gets its real value as an
-//   argument descend  a called computation, at one of its calls, becomes the entry halve    a
-//   dimension keeps one half
+//   drop      a stretch of the entry's instructions; what they fed gets its value as an argument
+//   descend   a called computation, at one of its calls, becomes the entry
+//   halve     a dimension keeps one half
 #include "debugger/reduce.h"
 
 #include "debugger/extract-private.h"
 #include "debugger/halve-private.h"
+#include "executor/interpreter/machine.h"
 #include "libgraph/clone.h"
 
 enum { MOST_CALLS_TRIED = 4 };
@@ -121,17 +122,17 @@ static bool drop_stretches(Reducer *reducer) {
     return shrunk;
 }
 
-// One member of a tuple at the root becomes the whole result.
+// One operand of the root, such as a member of its tuple, becomes the whole result.
 static bool keep_one_result(Reducer *reducer) {
     const HloInstruction *root = reducer->best.module->entry->root;
-    if (root->opcode == HLO_OP_TUPLE)
-        HLO_EACH (member, root->operands) {
-            g_auto(HloPart) part = hlo_part_around(member, INT_MAX, 0);
-            if (is_cancelled(reducer))
-                break;
-            if (offer(reducer, cut(reducer, &part, 0)))
-                return true;
-        }
+    HLO_EACH (member, root->operands) {
+        g_auto(HloPart) part = hlo_part_around(member, INT_MAX, 0);
+        if (is_cancelled(reducer))
+            break;
+        if ((does_work(member) || root->opcode == HLO_OP_TUPLE) &&
+            offer(reducer, cut(reducer, &part, 0)))
+            return true;
+    }
     return false;
 }
 
@@ -175,7 +176,7 @@ static bool is_sound_loop(const HloInstruction *caller) {
 
 static bool descend(Reducer *reducer) {
     HLO_EACH (caller, reducer->best.module->entry->instructions) {
-        if (!hlo_opcode_runs_steps(caller->opcode))
+        if (!hlo_machine_enters(caller))
             continue;
         HLO_EACH (callee, caller->called)
             for (int call = 0; call < MIN(callee->callers.count, MOST_CALLS_TRIED); call++)

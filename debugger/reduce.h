@@ -15,8 +15,8 @@ struct HloReduceTest {
 void hlo_reduce_test_free(HloReduceTest *test);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HloReduceTest, hlo_reduce_test_free)
 
-// The same instruction makes a NaN that reaches the result. With `finite`, no argument may be
-// infinite, so that the example also shows where an infinity behind the NaN came from.
+// The same instruction makes a NaN that reaches the result. With `finite`, no argument may be NaN
+// or infinite, so that the example also shows where an infinity behind the NaN came from.
 HloReduceTest *hlo_reduce_test_nan(bool finite);
 
 // The command ends as it first did, which is not in success, and its output matches `says` unless

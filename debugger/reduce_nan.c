@@ -9,25 +9,25 @@ typedef struct {
     char *computation, *instruction; // of the birth; names outlast each cut
 } NanTest;
 
-// Whether an argument holds a NaN or, with `finite`, an infinity.
-static bool has_unfit_argument(const NanTest *nan, const GPtrArray *arguments) {
+static bool are_finite(const GPtrArray *arguments) {
     for (unsigned i = 0; i < arguments->len; i++) {
         HloStatistics statistics = hlo_statistics_of(arguments->pdata[i]);
-        if (statistics.nans > 0 || (nan->finite && statistics.infinities > 0))
-            return true;
+        if (statistics.nans > 0 || statistics.infinities > 0)
+            return false;
     }
-    return false;
+    return true;
 }
 
 static bool is_the_birth(const NanTest *nan, const HloInstruction *instruction) {
-    return g_str_equal(instruction->name, nan->instruction) &&
+    return instruction->opcode != HLO_OP_PARAMETER && // which a cut names after what it replaces
+           g_str_equal(instruction->name, nan->instruction) &&
            g_str_equal(instruction->parent->name, nan->computation);
 }
 
 static bool still_born(HloReduceTest *test, const HloExample *example, const HloRunOptions *options,
                        GError **why) {
     NanTest *nan = (NanTest *)test;
-    if (nan->instruction && has_unfit_argument(nan, example->arguments))
+    if (nan->instruction && nan->finite && !are_finite(example->arguments))
         return hlo_fail(why, HLO_ERROR_INVALID, "the arguments are not finite");
     g_autoptr(HloTrace) trace =
         hlo_trace_new_from_run(example->module, example->arguments, options, NULL, why);
@@ -37,7 +37,8 @@ static bool still_born(HloReduceTest *test, const HloExample *example, const Hlo
         trace ? hlo_origin_of_result(trace, HLO_SEEK_NAN, NULL, why) : NULL;
     if (!origin)
         return false;
-    if (!origin->birth || origin->birth->is_argument)
+    // A cut may pass other NaNs in as arguments. Later cuts drop them with what reads them.
+    if (!origin->birth || (origin->birth->is_argument && !nan->instruction))
         return hlo_fail(why, HLO_ERROR_INVALID,
                         origin->birth ? "the NaN comes in with the arguments"
                                       : "the result holds no NaN");

@@ -30,9 +30,12 @@ static bool run_line(Script *script, const char *line, GError **error) {
 static bool run_standard_input(Script *script, GError **error) {
     g_autofree char *line = NULL;
     size_t capacity = 0;
-    while (!script->prompt->done && getline(&line, &capacity, stdin) >= 0)
-        if (*g_strstrip(line) && !run_line(script, line, error))
+    while (!script->prompt->done && getline(&line, &capacity, stdin) >= 0) {
+        char *command =
+            g_strstrip(g_str_has_prefix(line, "\uFEFF") ? line + strlen("\uFEFF") : line);
+        if (*command && !run_line(script, command, error))
             return false;
+    }
     return true;
 }
 

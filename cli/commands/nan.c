@@ -6,10 +6,11 @@
 
 static json_t *json_element(const HloElement *element, HloTrace *trace) {
     json_t *object = json_instruction(element->instruction);
-    json_object_update_new(object, json_pack("{s:I, s:i, s:o, s:o}", "step", (json_int_t)hlo_origin_step_in(trace, element->step),
-                                             "array", element->array, "element",
-                                             json_ints(element->index), "value",
-                                             json_text(element->text)));
+    json_object_update_new(object,
+                           json_pack("{s:I, s:i, s:o, s:o}", "step",
+                                     (json_int_t)hlo_origin_step_in(trace, element->step), "array",
+                                     element->array, "element", json_ints(element->index), "value",
+                                     json_text(element->text)));
     return object;
 }
 
@@ -38,7 +39,8 @@ static json_t *json_makers(HloMakerList makers, HloTrace *trace) {
     HLO_EACH (maker, makers) {
         json_t *object = json_instruction(maker.instruction);
         json_set_source(object, maker.source);
-json_object_set_new(object, "step", json_integer(hlo_origin_step_in(trace, maker.first_step)));
+        json_object_set_new(object, "step",
+                            json_integer(hlo_origin_step_in(trace, maker.first_step)));
         json_object_set_new(object, "steps", json_integer(maker.steps));
         json_array_append_new(array, object);
     }
@@ -52,16 +54,20 @@ static json_t *json_origin(const HloOrigin *origin, HloTrace *trace) {
     json_t *causes = json_array(), *path = json_array();
     HLO_EACH (cause, origin->causes)
         json_array_append_new(causes, json_birth(cause, trace));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); // a loop passes each many times
     HLO_EACH (waypoint, origin->path)
-        json_array_append_new(path, json_pack("{s:I, s:o}", "step", (json_int_t)hlo_origin_step_in(trace, waypoint.step),
-                                              "instruction", json_text(waypoint.instruction->name)));
+        if (g_hash_table_add(seen, (void *)waypoint.instruction))
+            json_array_append_new(path,
+                                  json_pack("{s:I, s:o}", "step",
+                                            (json_int_t)hlo_origin_step_in(trace, waypoint.step),
+                                            "instruction", json_text(waypoint.instruction->name)));
     json_object_update_new(
         object,
         json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:s}", "result",
                   origin->birth && origin->from_result ? json_integer(origin->array) : json_null(),
                   "causes", causes, "others", json_makers(origin->others, trace), "harmless",
-                  json_makers(origin->harmless, trace), "path", path, "inexact", origin->inexact, "state",
-                  hlo_trace_state_name(hlo_trace_info(trace)->state)));
+                  json_makers(origin->harmless, trace), "path", path, "inexact", origin->inexact,
+                  "state", hlo_trace_state_name(hlo_trace_info(trace)->state)));
     return object;
 }
 
@@ -106,7 +112,8 @@ const Command command_nan = {
     .summary = "Find where the result's NaN was born",
     .details =
         "Follows each NaN of the result backwards, element by element, to the instruction that\n"
-        "made it from operands that were not NaN, and reports the earliest, with the causes behind\n"
+        "made it from operands that were not NaN, and reports the earliest, with the causes "
+        "behind\n"
         "it. NaNs that reach no result are listed apart. Exits with 1 where the result holds one.",
     .example = "hloscope nan model.hlo --args args.npz\nhloscope nan trace.db --inf",
     .least_operands = 1,

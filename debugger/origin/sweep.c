@@ -12,8 +12,8 @@ enum { UNMARKED = 0 };
 typedef struct {
     int64_t step;       // which read the marked array; for a first trail, the step that holds it
     int operand, array; // a first trail has no operand
-    Mark previous; // UNMARKED for a first trail
-    int64_t position; // in that step's value, of one element that came this way
+    Mark previous;      // UNMARKED for a first trail
+    int64_t position;   // in that step's value, of one element that came this way
 } Trail;
 
 // An array with marked elements that is still to be visited.
@@ -104,6 +104,15 @@ static void set_mark(Front *front, int64_t position, Mark mark) {
     front->marked++;
 }
 
+static void mark_rest(Front *front, Mark mark) {
+    if (!front->marks)
+        front->marks = g_new0(Mark, front->elements);
+    for (int64_t i = 0, count = front->marked < front->elements ? front->elements : 0; i < count;
+         i++)
+        front->marks[i] = front->marks[i] ?: mark;
+    front->marked = front->elements;
+}
+
 // ---- The visitor
 
 static bool wants(Mapping *mapping, int input) {
@@ -161,8 +170,8 @@ static Mark extend_trail(StepView *view, int input) {
     outlet->last_trail = GPOINTER_TO_UINT(g_hash_table_lookup(outlet->trails, key));
     if (outlet->last_trail == UNMARKED) {
         const Input *from = &view->mapping.inputs[input];
-        outlet->last_trail = add_trail(
-            sweep, (Trail){view->made.step.number, from->operand, from->array, sweep->mark, sweep->position});
+        outlet->last_trail = add_trail(sweep, (Trail){view->made.step.number, from->operand,
+                                                      from->array, sweep->mark, sweep->position});
         g_hash_table_insert(outlet->trails, key, GUINT_TO_POINTER(outlet->last_trail));
     }
     return outlet->last_trail;
@@ -241,6 +250,52 @@ static void visit_update(Sweep *sweep, StepView *view, Front *front) {
             set_mark(earlier, i, front->marks[i]);
 }
 
+// Whether each element of each operand feeds some element of the result, a reduction's start aside.
+static bool reads_everything(const HloInstruction *instruction) {
+    switch (instruction->opcode) {
+    case HLO_OP_BROADCAST:
+    case HLO_OP_CONCATENATE:
+    case HLO_OP_DOT:
+    case HLO_OP_REDUCE:
+    case HLO_OP_RESHAPE:
+    case HLO_OP_TRANSPOSE: return true;
+    case HLO_OP_SELECT: return false;
+    default: return hlo_opcode_is_elementwise(instruction->opcode);
+    }
+}
+
+static bool has_one_mark(const Front *front) {
+    return front->marked == front->elements &&
+           memcmp(front->marks, front->marks + 1, (front->elements - 1) * sizeof(Mark)) == 0;
+}
+
+// Some steps after a NaN is born, whole arrays hold nothing else. Those need no index mapping.
+// Returns false where the step is not of that kind.
+static bool visit_whole(Sweep *sweep, StepView *view, const Front *front) {
+    Mapping *mapping = &view->mapping;
+    if (sweep->seek != HLO_SEEK_NAN || !reads_everything(mapping->instruction) ||
+        !has_one_mark(front))
+        return false;
+    bool is_fed = false;
+    for (int input = 0; input < mapping->input_count; input++) {
+        if (!wants(mapping, input))
+            continue;
+        bool is_start =
+            mapping->instruction->opcode == HLO_OP_REDUCE && input >= mapping->input_count / 2;
+        if (is_start || !sweep->outlets[input].all_sought)
+            return false;
+        is_fed = true;
+    }
+    sweep->position = 0;
+    sweep->mark = front->marks[0];
+    for (int input = 0; input < mapping->input_count; input++) {
+        Front *earlier = wants(mapping, input) ? front_of_input(view, input) : NULL;
+        if (earlier)
+            mark_rest(earlier, extend_trail(view, input));
+    }
+    return is_fed;
+}
+
 static void visit(Sweep *sweep, Front *front) {
     static const Visitor visitor = {step_view_value, wants, take};
     g_auto(StepView) view = {0};
@@ -251,7 +306,7 @@ static void visit(Sweep *sweep, Front *front) {
     front->elements = MIN(front->elements, hlo_size_product(mapping->dims));
     if (mapping->instruction->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE)
         visit_update(sweep, &view, front);
-    else
+    else if (!visit_whole(sweep, &view, front))
         for (int64_t position = 0; front->marked > 0 && position < front->elements; position++)
             feed_marked(sweep, &view, front, position);
     for (int input = 0; input < mapping->input_count; input++)

@@ -79,7 +79,7 @@ static void test_script_stops_at_a_failure(void) {
 
 static void test_standard_input(void) {
     const char *script =
-        test_write("script", "# Where is it?\nnan\n\nreverse-step\nprint div.17[5]\n");
+        test_write("script", "\uFEFF# Where is it?\r\nnan\r\n\nreverse-step\nprint div.17[5]\n");
     const char *words[] = {
         "sh",     "-c", "exec \"$@\" <\"$0\"", script, test_build_path("bin/hloscope"), "debug",
         NAN_STEP, NULL};

@@ -86,6 +86,24 @@ static void test_reduces_to_one_element_of_one_turn(void) {
     assert_literal(smallest.arguments->pdata[0], "f32[1] {-0.5}");
 }
 
+// The logarithm makes an earlier NaN, which is not chosen.
+static void test_reduces_inside_a_fusion(void) {
+    g_autoptr(HloModule) module =
+        test_parse("fused { p = f32[4] parameter(0)\n q = f32[4] parameter(1)\n s = sqrt(p)\n"
+                   "  t = add(s, q)\n ROOT u = tanh(t) }\n"
+                   "ENTRY e { x = f32[4] parameter(0)\n no = pred[] constant(false)\n l = log(x)\n"
+                   "  n = negate(l)\n f = f32[4] fusion(x, x), kind=kLoop, calls=fused\n"
+                   "  ROOT r = select(no, n, f) }");
+    g_autoptr(GPtrArray) arguments = test_literals("f32[4] {1, 2, -3, 4}", NULL);
+    g_autoptr(HloReduceTest) test = hlo_reduce_test_nan(false);
+    g_auto(HloExample) smallest = {0};
+    g_assert_true(
+        hlo_reduce(module, arguments, test, &(HloReduceOptions){0}, &smallest, &(int){0}, NULL));
+    g_assert_cmpint(smallest.module->instruction_count, ==, 2);
+    g_assert_cmpstr(smallest.module->entry->root->name, ==, "s");
+    assert_literal(smallest.arguments->pdata[0], "f32[1] {-3}");
+}
+
 static void test_the_original_must_fail(void) {
     g_autoptr(HloModule) module = test_parse(program);
     g_autoptr(GPtrArray) arguments = test_literals("f32[4] {9, 9, 9, 9}", NULL);
@@ -101,6 +119,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/extract/neighbourhood-in-a-loop", test_neighbourhood_in_a_loop);
     g_test_add_func("/extract/scope-and-computation", test_scope_and_computation);
     g_test_add_func("/reduce/one-element-of-one-turn", test_reduces_to_one_element_of_one_turn);
+    g_test_add_func("/reduce/inside-a-fusion", test_reduces_inside_a_fusion);
     g_test_add_func("/reduce/the-original-must-fail", test_the_original_must_fail);
     return g_test_run();
 }

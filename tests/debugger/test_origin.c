@@ -106,6 +106,18 @@ static void test_earliest_of_several(void) {
     g_assert_cmpstr(hunt.origin->others.at[0].instruction->name, ==, "late");
 }
 
+static void test_arrays_full_of_nan(void) {
+    g_auto(Hunt) hunt =
+        hunt_in(two_nans,
+                "e = reduce(early, zero), dimensions={0}, to_apply=sum\n all = f32[4,4] "
+                "broadcast(e), dimensions={}\n"
+                "d = f32[4] dot(all, a), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n"
+                "n = negate(d)\n r = add(n, late)",
+                HLO_SEEK_NAN);
+    assert_contains(hunt.report->str, "Its path: early -> e -> all -> d -> n -> r\n");
+    g_assert_cmpint(hunt.origin->others.count, ==, 1);
+}
+
 static void test_harmless_is_no_finding(void) {
     g_auto(Hunt) hunt = hunt_in(two_nans, "r = f32[2] slice(both), slice={[1:3]}", HLO_SEEK_NAN);
     g_assert_null(hunt.origin->birth);
@@ -202,6 +214,7 @@ int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/origin/follows-the-element", test_follows_the_element);
     g_test_add_func("/origin/earliest", test_earliest_of_several);
+    g_test_add_func("/origin/full-arrays", test_arrays_full_of_nan);
     g_test_add_func("/origin/harmless", test_harmless_is_no_finding);
     g_test_add_func("/origin/loop", test_in_a_loop);
     g_test_add_func("/origin/argument", test_argument);
