@@ -18,7 +18,7 @@ demo: all
 	samples/demo build
 
 test: all
-	@tools/install-packages test
+	@tools/install-packages $(if $(VIEWER_PACKAGES),test)
 	$(CTEST) build
 	tools/check-install build
 	cmake -S . -B build-sanitize -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
