@@ -25,6 +25,8 @@ if(HLOSCOPE_VIEWER)
 endif()
 if(HLOSCOPE_TESTS)
   enable_testing()
+  set(test_environment G_SLICE=always-malloc
+      LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/leaks.txt:print_suppressions=0)
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
   add_subdirectory(samples)

@@ -10,8 +10,9 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-# Precompiled headers shorten a cold build, but ccache will not keep what is compiled with them.
-if(CMAKE_C_COMPILER_LAUNCHER)
+# Precompiled headers shorten a cold build, but ccache will not keep what is compiled with them,
+# and clang cannot mix them with the kernels' options.
+if(CMAKE_C_COMPILER_LAUNCHER OR NOT CMAKE_C_COMPILER_ID STREQUAL GNU)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 

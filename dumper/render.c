@@ -5,6 +5,13 @@
 #include "libgraph/file.h"
 
 #include <graphviz/gvc.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define COUNT_LEAKS(verb) __lsan_##verb()
+#else
+#define COUNT_LEAKS(verb)
+#endif
 #include <string.h>
 
 enum { PAPER = 0xffffff, INK = 0x24292f, FAINT_INK = 0x4b535d, EDGE = 0x7d8590 };
@@ -142,8 +149,10 @@ GBytes *hlo_picture_render(const HloPicture *picture, const char *format, GError
     char *data = NULL;
     unsigned length = 0;
     agseterr(AGMAX);
+    COUNT_LEAKS(disable); // Graphviz loses some of each label and cluster
     bool done = gvLayout(context, graph.root, "dot") == 0 &&
                 gvRenderData(context, graph.root, format, &data, &length) == 0;
+    COUNT_LEAKS(enable);
     gvFreeLayout(context, graph.root);
     if (done)
         return g_bytes_new_with_free_func(data, length, (GDestroyNotify)gvFreeRenderData, data);

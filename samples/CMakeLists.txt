@@ -39,5 +39,5 @@ sample_test(stacks "{2, 4, 6}" sample_import tensorflow/stacks.pbtxt)
 
 add_test(NAME samples/demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo ${PROJECT_BINARY_DIR})
 set_tests_properties(samples/demo PROPERTIES
-  ENVIRONMENT "DISPLAY=;WAYLAND_DISPLAY="
+  ENVIRONMENT "${test_environment};DISPLAY=;WAYLAND_DISPLAY="
   PASS_REGULAR_EXPRESSION "nan_step.py:33: NaN born here: surprise = [^\n]*\n$")

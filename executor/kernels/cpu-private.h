@@ -29,8 +29,9 @@ static inline bool hlo_cpu_has_avx2(void) {
     return HLO_CPU_HAS(AVX2) && HLO_CPU_HAS(FMA) && HLO_CPU_HAS(F16C);
 }
 
+// Whatever has BW has DQ and VL. To ask glibc about VL is to shift an int into its sign.
 static inline bool hlo_cpu_has_avx512(void) {
-    return HLO_CPU_HAS(AVX512F) && HLO_CPU_HAS(AVX512VL);
+    return HLO_CPU_HAS(AVX512F) && HLO_CPU_HAS(AVX512BW);
 }
 
 // HLO_AVX512 code asks this before it multiplies bf16.

@@ -3,10 +3,17 @@
 #include "libgraph/file.h"
 #include "libgraph/load.h"
 
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
+// G_TEST_OPTION_ISOLATE_DIRS would do this, but it leaks.
 void test_init(int *argc, char ***argv) {
-    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    const char *const folders[] = {"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+                                   "XDG_STATE_HOME"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        g_setenv(folders[i], "/dev/null", true);
+    g_test_init(argc, argv, NULL);
 }
 
 HloModule *test_parse(const char *text) {
@@ -53,9 +60,23 @@ const char *test_build_path(const char *relative) {
     return until_test_ends(g_build_filename(BINARY_DIR, relative, NULL));
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    return remove(path);
+}
+
+static void remove_folder(void *variable) {
+    g_autofree char *folder = g_steal_pointer((char **)variable);
+    g_assert_no_errno(nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS));
+}
+
 const char *test_scratch_path(const char *name) {
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_cache_dir(), 0700), ==, 0);
-    return until_test_ends(g_build_filename(g_get_user_cache_dir(), name, NULL));
+    static char *folder;
+    if (!folder) {
+        folder = g_dir_make_tmp("hloscope-test-XXXXXX", NULL);
+        g_assert_nonnull(folder);
+        g_test_queue_destroy(remove_folder, &folder);
+    }
+    return until_test_ends(g_build_filename(folder, name, NULL));
 }
 
 const char *test_write(const char *name, const char *contents) {

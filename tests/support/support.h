@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-// Calls g_test_init, and gives each test its own home, cache and configuration folders.
+// Calls g_test_init, and keeps tests and the programs that they run out of the user's home.
 void test_init(int *argc, char ***argv);
 
 HloModule *test_parse(const char *text);
