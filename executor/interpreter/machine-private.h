@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/interpreter/machine.h"
+#include "executor/jit/fusions-private.h"
 #include "executor/kernels/kernel.h"
 
 // Places in the machine's table of values.
@@ -41,6 +42,7 @@ struct HloMachine {
     const HloModule *module;
     HloRuntime runtime;
     HloArena *arena;
+    CompiledFusions *fusions; // with `compile_fusions`
     Plan *plans;    // by computation id; empty for one that no run reaches
     int *positions; // in its plan
     int *last_uses; // the position after which the value is released

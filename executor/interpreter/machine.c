@@ -273,6 +273,7 @@ void hlo_machine_free(HloMachine *machine) {
     HLO_EACH (computation, machine->module->computations)
         HLO_EACH (operation, machine->plans[computation->id])
             hlo_kernel_clear(&operation.kernel);
+    compiled_fusions_free(machine->fusions);
     hlo_runtime_clear(&machine->runtime);
     hlo_arena_free(machine->arena);
 }

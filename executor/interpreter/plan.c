@@ -1,7 +1,6 @@
 // Orders each computation, finds the last use of each value, and chooses the kernels.
 #include "executor/interpreter/machine-private.h"
 
-#include "executor/jit/jit.h"
 
 static bool follows_its_tuple(const HloInstruction *instruction) {
     return instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT &&
@@ -59,8 +58,9 @@ static bool choose_role(HloMachine *machine, Operation *operation, GError **erro
     const HloRunOptions *options = &machine->runtime.options;
     if (instruction->opcode == HLO_OP_PARAMETER)
         operation->role = IS_PARAMETER;
-    else if (options->compile_fusions && hlo_jit_generates(instruction))
-        hlo_jit_select_fusion(&operation->kernel, instruction);
+    else if (machine->fusions &&
+             compiled_fusions_select(machine->fusions, instruction, &operation->kernel))
+        return true;
     else if (hlo_machine_enters(instruction))
         operation->role = ENTERS;
     else if (options->supplied && options->supplied[instruction->id])
@@ -91,6 +91,9 @@ static bool make_plan(HloMachine *machine, const HloComputation *computation, GE
 }
 
 bool machine_make_plans(HloMachine *machine, GError **error) {
+    if (machine->runtime.options.compile_fusions &&
+        !(machine->fusions = compiled_fusions_new(machine->module, &machine->runtime, error)))
+        return false;
     g_autofree bool *reachable = hlo_module_find_reachable(machine->module);
     HLO_EACH (computation, machine->module->computations)
         if (reachable[computation->id] && !make_plan(machine, computation, error))

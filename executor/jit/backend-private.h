@@ -29,4 +29,11 @@ typedef struct {
 // The backend's one exported function.
 const Backend *hlo_llvm_backend(void);
 
-__attribute__((visibility("hidden"))) const Backend *backend_load(GError **error);
+#pragma GCC visibility push(hidden)
+
+const Backend *backend_load(GError **error);
+// Compiles an array of Function on the runtime's threads. They last as long as the returned array.
+GPtrArray *backend_generate(const Backend *backend, const GArray *functions, HloRuntime *runtime,
+                            GError **error);
+
+#pragma GCC visibility pop

@@ -1,6 +1,10 @@
 #include "executor/jit/backend-private.h"
 
+#include "executor/threads.h"
+
 #include <dlfcn.h>
+
+enum { SMALLEST_BATCH = 3, BATCHES_FOR_A_THREAD = 3 };
 
 typedef struct {
     const Backend *backend;
@@ -30,4 +34,41 @@ const Backend *backend_load(GError **error) {
     if (!loaded.backend)
         hlo_fail(error, HLO_ERROR_IO, "the JIT cannot start: %s", loaded.failure);
     return loaded.backend;
+}
+
+typedef struct {
+    const Backend *backend;
+    const GArray *functions;
+    int64_t size;
+    bool fma;
+    GPtrArray *code; // by batch, as are the errors
+    GError **errors;
+} Batches;
+
+static void compile_batch(void *data, int64_t begin, int64_t end, int worker) {
+    const Batches *batches = data;
+    int64_t batch = begin / batches->size;
+    FunctionList functions = {&g_array_index(batches->functions, Function, begin),
+                              (int)(end - begin)};
+    batches->code->pdata[batch] =
+        batches->backend->compile(functions, batches->fma, &batches->errors[batch]);
+}
+
+GPtrArray *backend_generate(const Backend *backend, const GArray *functions, HloRuntime *runtime,
+                            GError **error) {
+    int64_t count = functions->len, most_batches = hlo_thread_count(runtime) * BATCHES_FOR_A_THREAD;
+    int64_t size = MAX(SMALLEST_BATCH, (count + most_batches - 1) / most_batches);
+    int batch_count = (int)((count + size - 1) / size);
+    g_autofree GError **errors = g_new0(GError *, batch_count);
+    g_autoptr(GPtrArray) code = g_ptr_array_new_with_free_func((GDestroyNotify)backend->free_code);
+    g_ptr_array_set_size(code, batch_count);
+    hlo_parallel_for(runtime, count, size, compile_batch,
+                     &(Batches){backend, functions, size, runtime->options.fma, code, errors});
+    bool compiled = true;
+    for (int batch = 0; batch < batch_count; batch++)
+        if (errors[batch]) {
+            g_propagate_error(compiled ? error : NULL, errors[batch]);
+            compiled = false;
+        }
+    return compiled ? g_steal_pointer(&code) : NULL;
 }

@@ -7,7 +7,6 @@ struct HloExecutable {
     HloModule *module;
     HloRuntime runtime;
     Plan *plan;
-    const Backend *backend;
     GPtrArray *code;
     GHashTable *applied; // a machine for each computation that a library kernel has applied
     HloLiteral *temporaries;

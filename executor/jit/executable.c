@@ -3,7 +3,6 @@
 #include "executor/admit.h"
 #include "executor/interpreter/machine.h"
 #include "executor/passes/pipeline.h"
-#include "executor/threads.h"
 #include "libgraph/arguments.h"
 #include "libgraph/clone.h"
 
@@ -61,45 +60,6 @@ GArray *plan_list_functions(const Plan *plan) {
     return functions;
 }
 
-typedef struct {
-    HloExecutable *executable;
-    const GArray *functions;
-    int64_t batch_size;
-    GError **errors; // by batch
-} Batches;
-
-static void compile_batch(void *data, int64_t begin, int64_t end, int worker) {
-    const Batches *batches = data;
-    HloExecutable *executable = batches->executable;
-    for (; begin < end; begin += batches->batch_size) {
-        int64_t batch = begin / batches->batch_size;
-        FunctionList functions = {&g_array_index(batches->functions, Function, begin),
-                                  (int)MIN(end - begin, batches->batch_size)};
-        executable->code->pdata[batch] = executable->backend->compile(
-            functions, executable->runtime.options.fma, &batches->errors[batch]);
-    }
-}
-
-static bool generate_code(HloExecutable *executable, GError **error) {
-    enum { SMALLEST_BATCH = 4, BATCHES_FOR_A_THREAD = 3 };
-    g_autoptr(GArray) functions = plan_list_functions(executable->plan);
-    int64_t count = functions->len,
-            most_batches = hlo_thread_count(&executable->runtime) * BATCHES_FOR_A_THREAD;
-    int64_t batch_size = MAX(SMALLEST_BATCH, (count + most_batches - 1) / most_batches);
-    int batch_count = (int)((count + batch_size - 1) / batch_size);
-    g_autofree GError **errors = g_new0(GError *, batch_count);
-    g_ptr_array_set_size(executable->code, batch_count);
-    hlo_parallel_for(&executable->runtime, count, batch_size, compile_batch,
-                     &(Batches){executable, functions, batch_size, errors});
-    bool compiled = true;
-    for (int batch = 0; batch < batch_count; batch++)
-        if (errors[batch]) {
-            g_propagate_error(compiled ? error : NULL, errors[batch]);
-            compiled = false;
-        }
-    return compiled;
-}
-
 static bool allocate_temporaries(HloExecutable *executable, GError **error) {
     executable->temporaries =
         hlo_literal_try_new(HLO_U8, HLO_INTS(executable->plan->temporary_bytes), error);
@@ -122,17 +82,16 @@ HloExecutable *hlo_executable_new(const HloModule *module, const HloRunOptions *
     if (!backend)
         return NULL;
     g_autoptr(HloExecutable) executable = g_new0(HloExecutable, 1);
-    executable->backend = backend;
     executable->runtime = (HloRuntime){.options = chosen, .apply = apply, .engine = executable};
     executable->applied = g_hash_table_new_full(NULL, NULL, NULL, free_applied);
-    executable->code = g_ptr_array_new_with_free_func((GDestroyNotify)backend->free_code);
     if (!(executable->module = hlo_module_optimize(module, NULL, error)) ||
         !(executable->plan =
               plan_new(executable->module, &executable->runtime, backend->lanes, error)))
         return NULL;
-    return allocate_temporaries(executable, error) && generate_code(executable, error)
-               ? g_steal_pointer(&executable)
-               : NULL;
+    g_autoptr(GArray) functions = plan_list_functions(executable->plan);
+    if (allocate_temporaries(executable, error))
+        executable->code = backend_generate(backend, functions, &executable->runtime, error);
+    return executable->code ? g_steal_pointer(&executable) : NULL;
 }
 
 void hlo_executable_free(HloExecutable *executable) {
@@ -141,7 +100,7 @@ void hlo_executable_free(HloExecutable *executable) {
     plan_free(executable->plan);
     hlo_runtime_clear(&executable->runtime);
     g_hash_table_unref(executable->applied);
-    g_ptr_array_unref(executable->code);
+    g_clear_pointer(&executable->code, g_ptr_array_unref);
     hlo_literal_unref(executable->result);
     hlo_literal_unref(executable->temporaries);
     hlo_module_free(executable->module);

@@ -59,8 +59,3 @@ typedef enum { HLO_EMIT_LLVM, HLO_EMIT_ASSEMBLY, HLO_EMIT_BUFFERS } HloEmitKind;
 // What the JIT makes of a module that has been through the default pipeline, as text to free.
 char *hlo_jit_emit(const HloModule *optimized, const HloRunOptions *options, HloEmitKind kind,
                    GError **error);
-
-// For the interpreter's `compile_fusions`: whether a fusion is one that the JIT generates, and a
-// kernel for it that compiles it when it first runs.
-bool hlo_jit_generates(const HloInstruction *fusion);
-void hlo_jit_select_fusion(HloKernel *kernel, const HloInstruction *fusion);

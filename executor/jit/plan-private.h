@@ -118,10 +118,6 @@ typedef struct {
         Buffer **at;
         int count, capacity;
     } buffers;
-    struct {
-        LoopKernel **at;
-        int count, capacity;
-    } kernels;           // each distinct one
     ValueList arguments; // arrays, as the caller gives them
     Value *result;
     GPtrArray *constants;

@@ -2,28 +2,9 @@
 #include "executor/jit/planner-private.h"
 
 #include "executor/passes/fusible-private.h"
-#include "executor/passes/passes-private.h"
 #include "executor/threads.h"
 
 enum { MOST_NATIVE_THUNKS = 256 };
-
-static unsigned hash_body(const void *computation) {
-    return (unsigned)computation_hash(computation);
-}
-
-static int same_body(const void *a, const void *b) {
-    return computations_equivalent(a, b);
-}
-
-static LoopKernel *kernel_for(Planner *p, const HloInstruction *fusion) {
-    LoopKernel *kernel = g_hash_table_lookup(p->kernels, fusion->called.at[0]);
-    if (!kernel) {
-        kernel = lower_fusion(p->plan->arena, fusion, p->lanes);
-        g_hash_table_insert(p->kernels, fusion->called.at[0], kernel);
-        HLO_APPEND(p->plan->arena, p->plan->kernels, kernel);
-    }
-    return kernel;
-}
 
 static void place_constant(Planner *p, const Scope *scope, Value *value, HloLiteral *literal,
                            const char *name) {
@@ -56,7 +37,7 @@ static bool plan_kernel(Planner *p, Scope *scope, const HloInstruction *instruct
     HLO_EACH (operand, instruction->operands)
         HLO_APPEND(p->plan->arena, thunk->inputs, scope->values[operand->index]);
     if (generated)
-        thunk->generated = kernel_for(p, instruction);
+        thunk->generated = kernel_table_get(p->kernels, p->plan->arena, instruction, p->lanes);
     else if (!hlo_kernel_select(&thunk->library, instruction, &p->runtime->options, p->error))
         return false;
     append_kernel(p, scope, thunk);
@@ -244,7 +225,7 @@ Plan *plan_new(const HloModule *module, HloRuntime *runtime, int lanes, GError *
     Plan *plan = HLO_NEW(arena, Plan, 1);
     plan->arena = arena;
     plan->constants = hlo_literal_list_new();
-    g_autoptr(GHashTable) kernels = g_hash_table_new(hash_body, same_body);
+    g_autoptr(GHashTable) kernels = kernel_table_new();
     Planner planner = {plan, runtime, lanes, kernels, .error = error};
     if (!plan_entry(&planner, module->entry)) {
         plan_free(plan);

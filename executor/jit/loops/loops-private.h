@@ -164,4 +164,9 @@ int64_t common_divisor(int64_t a, int64_t b);
 // `fusion` passes is_generated_fusion. `lanes` is how many f32 the machine's vectors hold.
 LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lanes);
 
+// The same through a table of the kernels so far.
+GHashTable *kernel_table_new(void);
+LoopKernel *kernel_table_get(GHashTable *table, HloArena *arena, const HloInstruction *fusion,
+                             int lanes);
+
 #pragma GCC visibility pop

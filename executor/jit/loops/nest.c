@@ -310,17 +310,18 @@ static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job) {
 static void find_overwritable(LoopKernel *kernel) {
     const HloComputation *computation = kernel->computation;
     const Nest *nest = &kernel->nests.at[0];
-    if (kernel->nests.count > 1 || nest->vectors > 1 || nest->fold != FOLD_NONE)
+    if (kernel->nests.count > 1 || nest->fold != FOLD_NONE)
         return;
     const Node *store = nest->nodes.at[nest->nodes.count - 1];
     HLO_EACH (parameter, computation->parameters)
         kernel->may_overwrite[parameter->parameter_number] =
             parameter->shape->bytes == computation->root->shape->bytes &&
             parameter->shape->elements == computation->root->shape->elements;
-    bool stores_once = nest->rows == 1 && nest_vector_count(nest) == 1;
+    bool stores_once = nest->rows == 1 && nest->columns <= nest->width;
     HLO_EACH (node, nest->nodes)
         if (node->kind == NODE_LOAD && !stores_once &&
-            (node->operands.at[0] != store->operands.at[0] || node->access != store->access))
+            (node->operands.at[0] != store->operands.at[0] || node->access != store->access ||
+             nest->vectors > 1))
             kernel->may_overwrite[node->value] = false;
 }
 
