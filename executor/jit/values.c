@@ -73,6 +73,12 @@ bool is_alias(const HloInstruction *instruction) {
         return from->type == instruction->shape->type && !from->has_dynamic &&
                !instruction->shape->has_dynamic;
     }
+    case HLO_OP_BITCAST: {
+        const HloShape *from = hlo_operand(instruction, 0)->shape, *to = instruction->shape;
+        return (hlo_type_is_complex(from->type) || hlo_type_is_complex(to->type)) &&
+               from->bytes == to->bytes && !from->has_dynamic && !to->has_dynamic &&
+               hlo_shape_is_row_major(from) && hlo_shape_is_row_major(to);
+    }
     default: return false;
     }
 }
@@ -87,7 +93,7 @@ static Value *alias_of(Planner *p, const Scope *scope, const HloInstruction *ins
     Value *operand = scope->values[hlo_operand(instruction, 0)->index];
     if (instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT)
         return operand->members.at[hlo_attr_int(instruction, HLO_ATTR_INDEX)];
-    return instruction->opcode == HLO_OP_RESHAPE
+    return instruction->opcode == HLO_OP_RESHAPE || instruction->opcode == HLO_OP_BITCAST
                ? new_array(p, instruction->shape, operand->storage)
                : operand;
 }

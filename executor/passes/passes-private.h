@@ -11,9 +11,9 @@
 
 typedef bool PassFunc(HloModule *module, GError **error);
 PassFunc pass_inline_calls, pass_simplify_tuples, pass_dce, pass_cse, pass_fold_constants,
-    pass_expand, pass_simplify_movement, pass_simplify_algebra, pass_hoist_invariants,
-    pass_canonicalize_products, pass_expand_small_dots, pass_split_reductions, pass_fuse,
-    pass_schedule;
+    pass_expand, pass_split_complex, pass_simplify_movement, pass_simplify_algebra,
+    pass_hoist_invariants, pass_canonicalize_products, pass_expand_small_dots,
+    pass_split_reductions, pass_fuse, pass_schedule;
 
 // A dot's attributes, by operand.
 static const HloAttrKey batch_keys[] = {HLO_ATTR_LHS_BATCH_DIMS, HLO_ATTR_RHS_BATCH_DIMS};

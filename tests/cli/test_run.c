@@ -29,7 +29,8 @@ static void test_explains_and_profiles(void) {
     assert_contains(run.out, "of temporaries");
     assert_contains(run.out, "attention.py:");
 
-    json_t *report = test_json(test_hloscope("run", attention(), "--random", "--profile", "--json"));
+    json_t *report =
+        test_json(test_hloscope("run", attention(), "--random", "--profile", "--json"));
     const json_t *kernel = json_array_get(json_object_get(report, "kernels"), 0);
     g_assert_nonnull(text_at(kernel, "kind"));
     g_assert_cmpint(json_integer_value(json_object_get(kernel, "calls")), ==, 1);
@@ -51,7 +52,7 @@ static void test_compares_engines(void) {
 #endif
     run = test_hloscope("run", module, "--compare", "--fma");
     assert_status(run, 1);
-    assert_contains(run.out, "The first value that differs is\n  d_fusion");
+    assert_contains(run.out, "The first value that differs is\n  ROOT %d_fusion");
 }
 
 static void test_refuses_contradictions(void) {

@@ -113,16 +113,16 @@ OPERATIONS(DEFINE)
 
 typedef uint64_t Parts __attribute__((aligned(sizeof(float)), may_alias));
 
-static inline double real_part(Parts z) {
+static inline float real_part(Parts z) {
     return hlo_f32_from_bits((uint32_t)z);
 }
 
-static inline double imaginary_part(Parts z) {
+static inline float imaginary_part(Parts z) {
     return hlo_f32_from_bits((uint32_t)(z >> 32));
 }
 
-static inline uint64_t pack(double real, double imaginary) {
-    return hlo_f32_bits((float)real) | (uint64_t)hlo_f32_bits((float)imaginary) << 32;
+static inline uint64_t pack(float real, float imaginary) {
+    return hlo_f32_bits(real) | (uint64_t)hlo_f32_bits(imaginary) << 32;
 }
 
 // The squares cannot overflow in f64.

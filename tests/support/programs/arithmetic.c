@@ -179,3 +179,15 @@ HloInstruction *any_map(Generator *g, HloInstruction *x) {
         hlo_builder_end(g->b, hlo_build_binary(g->b, binary_opcode(g, scalar->type), both, first));
     return hlo_build_map(g->b, callee, HLO_OPERANDS(x, y));
 }
+
+// Complex numbers live only here, since little else is exact on them.
+HloInstruction *any_complex(Generator *g, HloInstruction *x) {
+    if (x->shape->type != HLO_F32 && x->shape->type != HLO_F64)
+        return NULL;
+    HloInstruction *z = hlo_build_binary(g->b, HLO_OP_COMPLEX, x, value_like(g, x));
+    HloInstruction *w = hlo_build_convert(g->b, value_like(g, x), z->shape->type);
+    z = hlo_build_binary(g->b, ONE_OF(g, HLO_OP_ADD, HLO_OP_SUBTRACT, HLO_OP_MULTIPLY), z, w);
+    z = (one_in(g, 2) ? any_transpose : any_slice)(g, z);
+    z = hlo_build_binary(g->b, HLO_OP_MULTIPLY, z, hlo_build_unary(g->b, HLO_OP_NEGATE, z));
+    return hlo_build_unary(g->b, ONE_OF(g, HLO_OP_REAL, HLO_OP_IMAG), z);
+}

@@ -9,7 +9,7 @@ static Operation *const operations[] = {
     any_reduce,    any_arg_max,     any_window,        any_dot,        any_map,     any_broadcast,
     any_broadcast, any_reshape,     any_reshape,       any_transpose,  any_reverse, any_slice,
     any_pad,       any_concatenate, any_dynamic_slice, any_update,     any_gather,  any_scatter,
-    any_call,      any_loop,        any_conditional,
+    any_call,      any_loop,        any_conditional,   any_complex,
 };
 
 void add_operations(Generator *g, int count) {
