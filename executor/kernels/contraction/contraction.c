@@ -113,7 +113,7 @@ static void normalize(HloContraction *contraction, const HloContraction *given) 
     if (row.size > 1 && (column.size == 1 || row.strides[HLO_OUT] < column.strides[HLO_OUT]))
         hlo_swap_operands(contraction);
     // Where rhs is read along its columns, the order of the depth matters only to lhs.
-    bool along_columns = hlo_axes_innermost(&contraction->columns).strides[HLO_RHS] == 1;
+    bool along_columns = hlo_axes_are_dense(&contraction->columns, HLO_RHS, 1);
     hlo_axes_simplify(&contraction->depth, along_columns ? HLO_LHS : HLO_RHS);
 }
 

@@ -1,88 +1,145 @@
-// Contractions of tiny matrices, in any number.
+// Short sums in scalar loops, where vectors would be mostly empty or slow to fill: tiny matrices in
+// any number, and products with a short vector.
+//
+// The loops run along the longest axis of the result. A *line* is one position along all the
+// others.
+#include "executor/kernels/arrays-private.h"
 #include "executor/kernels/contraction/methods-private.h"
-#include "executor/threads.h"
 
 #include <complex.h>
 
-enum { MOST_PRODUCTS = 256, MOST_BESIDE_TILES = 64, ITEMS_AT_ONCE = 64 };
+enum { MOST_PRODUCTS = 256, SHALLOW_DEPTH = 2, DENSE_STRETCH = 8 };
+enum { SUMS_AT_ONCE = 4, SPAN = 64, LINES_IN_TASK = 64 };
 
-// Offsets in elements, by side.
 typedef struct {
     const HloContraction *contraction;
-    int64_t rows[HLO_SIDES][MOST_PRODUCTS], columns[HLO_SIDES][MOST_PRODUCTS];
-    int64_t depth[HLO_OUT][MOST_PRODUCTS];
+    HloAxis along;
+    HloAxes lines;
+    int64_t spans;                         // of a line; a task is a span of some lines
+    int64_t depth[HLO_OUT][MOST_PRODUCTS]; // offsets in elements
 } Job;
 
-typedef void MultiplyFunc(const Job *job, const int64_t item[HLO_SIDES]);
+// Writes `count` sums, `step` elements apart.
+typedef void MultiplyFunc(const Job *job, const void *lhs, const void *rhs, void *sums,
+                          int64_t step, int64_t count);
 
-#define DEFINE_MULTIPLY(name, T)                                                                   \
-    static void name(const Job *job, const int64_t item[HLO_SIDES]) {                              \
-        const HloContraction *c = job->contraction;                                                \
-        for (int64_t i = 0; i < c->rows.size; i++) {                                               \
-            const T *lhs = (const T *)c->data[HLO_LHS] + item[HLO_LHS] + job->rows[HLO_LHS][i];    \
-            T *out = (T *)c->data[HLO_OUT] + item[HLO_OUT] + job->rows[HLO_OUT][i];                \
-            for (int64_t j = 0; j < c->columns.size; j++) {                                        \
-                const T *rhs =                                                                     \
-                    (const T *)c->data[HLO_RHS] + item[HLO_RHS] + job->columns[HLO_RHS][j];        \
-                T sum = 0;                                                                         \
-                for (int64_t k = 0; k < c->depth.size; k++)                                        \
-                    sum += lhs[job->depth[HLO_LHS][k]] * rhs[job->depth[HLO_RHS][k]];              \
-                out[job->columns[HLO_OUT][j]] = sum;                                               \
+#define DEFINE_MULTIPLY(name, T, times)                                                            \
+    static void name(const Job *job, const void *lhs, const void *rhs, void *sums, int64_t step,   \
+                     int64_t count) {                                                              \
+        int64_t depth = job->contraction->depth.size;                                              \
+        for (int64_t first = 0; first < count; first += SUMS_AT_ONCE) {                            \
+            const T *a[SUMS_AT_ONCE], *b[SUMS_AT_ONCE];                                            \
+            T held[SUMS_AT_ONCE];                                                                  \
+            HLO_UNROLL (j, SUMS_AT_ONCE) {                                                         \
+                a[j] = (const T *)lhs + MIN(first + j, count - 1) * job->along.strides[HLO_LHS];   \
+                b[j] = (const T *)rhs + MIN(first + j, count - 1) * job->along.strides[HLO_RHS];   \
+                held[j] = 0;                                                                       \
             }                                                                                      \
+            for (int64_t k = 0; k < depth; k++)                                                    \
+                HLO_UNROLL (j, SUMS_AT_ONCE)                                                       \
+                    held[j] += times(a[j][job->depth[HLO_LHS][k]], b[j][job->depth[HLO_RHS][k]]);  \
+            HLO_UNROLL (j, SUMS_AT_ONCE)                                                           \
+                ((T *)sums)[MIN(first + j, count - 1) * step] = held[j];                           \
         }                                                                                          \
     }
-DEFINE_MULTIPLY(multiply_u32, uint32_t)
-DEFINE_MULTIPLY(multiply_u64, uint64_t)
-DEFINE_MULTIPLY(multiply_f32, float)
-DEFINE_MULTIPLY(multiply_f64, double)
-DEFINE_MULTIPLY(multiply_c64, float complex)
-DEFINE_MULTIPLY(multiply_c128, double complex)
+
+// Complex numbers are multiplied as OpenBLAS does, without C's care for infinities.
+static inline float complex times_c64(float complex a, float complex b) {
+    return CMPLXF(crealf(a) * crealf(b) - cimagf(a) * cimagf(b),
+                  crealf(a) * cimagf(b) + cimagf(a) * crealf(b));
+}
+
+static inline double complex times_c128(double complex a, double complex b) {
+    return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b),
+                 creal(a) * cimag(b) + cimag(a) * creal(b));
+}
+
+#define TIMES(a, b) ((a) * (b))
+DEFINE_MULTIPLY(multiply_u32, uint32_t, TIMES)
+DEFINE_MULTIPLY(multiply_u64, uint64_t, TIMES)
+DEFINE_MULTIPLY(multiply_f32, float, TIMES)
+DEFINE_MULTIPLY(multiply_f64, double, TIMES)
+DEFINE_MULTIPLY(multiply_c64, float complex, times_c64)
+DEFINE_MULTIPLY(multiply_c128, double complex, times_c128)
 
 static MultiplyFunc *const multipliers[HLO_TYPE_COUNT] = {
     [HLO_U32] = multiply_u32, [HLO_U64] = multiply_u64, [HLO_F32] = multiply_f32,
     [HLO_F64] = multiply_f64, [HLO_C64] = multiply_c64, [HLO_C128] = multiply_c128,
 };
 
-static int64_t products_in_item(const HloContraction *contraction) {
-    return hlo_size_multiply(contraction->rows.size * contraction->columns.size,
-                             contraction->depth.size);
-}
-
 bool hlo_suits_loops(const HloContraction *contraction) {
-    return contraction->types[HLO_OUT] == contraction->sum_type &&
-           products_in_item(contraction) <=
-               (hlo_suits_tiles(contraction) ? MOST_BESIDE_TILES : MOST_PRODUCTS);
+    int64_t rows = contraction->rows.size, depth = contraction->depth.size;
+    if (hlo_size_multiply(rows * contraction->columns.size, depth) <= MOST_PRODUCTS)
+        return true;
+    if (hlo_type_is_complex(contraction->sum_type))
+        return depth <= SHALLOW_DEPTH && MIN(rows, contraction->columns.size) <= SHALLOW_DEPTH;
+    // One row does not repay copying rhs an element at a time.
+    return rows == 1 && depth <= MOST_PRODUCTS &&
+           !hlo_axes_are_dense(&contraction->columns, HLO_RHS, DENSE_STRETCH) &&
+           !hlo_axes_are_dense(&contraction->depth, HLO_RHS, DENSE_STRETCH);
 }
 
-static void multiply_items(void *data, int64_t begin, int64_t end, int worker) {
+static void compute_span(const Job *job, char *const at[HLO_SIDES], int64_t count) {
+    HloType sum_type = job->contraction->sum_type, out_type = job->contraction->types[HLO_OUT];
+    int64_t step = job->along.strides[HLO_OUT], bytes = hlo_type_bytes(out_type);
+    if (out_type == sum_type) {
+        multipliers[sum_type](job, at[HLO_LHS], at[HLO_RHS], at[HLO_OUT], step, count);
+        return;
+    }
+    HloBlock sums, rounded;
+    multipliers[sum_type](job, at[HLO_LHS], at[HLO_RHS], sums.bytes, 1, count);
+    hlo_convert(NULL, out_type, rounded.bytes, sum_type, sums.bytes, count);
+    for (int64_t i = 0; i < count; i++)
+        hlo_copy_element(at[HLO_OUT] + i * step * bytes, rounded.bytes + i * bytes, bytes);
+}
+
+static void compute_tasks(void *data, int64_t begin, int64_t end, int worker) {
     const Job *job = data;
-    for (; begin < end; begin += ITEMS_AT_ONCE) {
-        int64_t count = MIN(ITEMS_AT_ONCE, end - begin), items[HLO_SIDES][ITEMS_AT_ONCE];
+    const HloContraction *contraction = job->contraction;
+    for (int64_t task = begin; task < end; task++) {
+        int64_t start = task % job->spans * SPAN, first = task / job->spans * LINES_IN_TASK;
+        int64_t count = MIN(LINES_IN_TASK, job->lines.size - first),
+                lines[HLO_SIDES][LINES_IN_TASK];
         for (HloSide side = 0; side < HLO_SIDES; side++)
-            hlo_axes_offsets(&job->contraction->batch, side, 1, begin, count, items[side]);
-        for (int64_t i = 0; i < count; i++)
-            multipliers[job->contraction->sum_type](
-                job, (const int64_t[]){items[HLO_LHS][i], items[HLO_RHS][i], items[HLO_OUT][i]});
+            hlo_axes_offsets(&job->lines, side, 1, first, count, lines[side]);
+        for (int64_t i = 0; i < count; i++) {
+            char *at[HLO_SIDES];
+            for (HloSide side = 0; side < HLO_SIDES; side++)
+                at[side] =
+                    contraction->data[side] + (lines[side][i] + start * job->along.strides[side]) *
+                                                  hlo_side_bytes(contraction, side);
+            compute_span(job, at, MIN(SPAN, job->along.size - start));
+        }
     }
 }
 
-static void list_offsets(const HloAxes *axes, HloSide side, int64_t offsets[][MOST_PRODUCTS]) {
-    hlo_axes_offsets(axes, side, 1, 0, axes->size, offsets[side]);
+static void choose_axes(Job *job, const HloContraction *contraction) {
+    const HloAxes *groups[] = {&contraction->batch, &contraction->rows, &contraction->columns};
+    job->along = (HloAxis){.size = 1};
+    hlo_axes_reset(&job->lines);
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+        HLO_EACH (axis, *groups[i]) {
+            bool is_longer = axis.size >= MIN(job->along.size, SPAN);
+            hlo_axes_add(&job->lines, is_longer ? job->along : axis);
+            if (is_longer)
+                job->along = axis;
+        }
+    hlo_axes_simplify(&job->lines, HLO_OUT);
 }
 
 bool hlo_contract_in_loops(HloContraction *contraction, HloScratch *scratch, GError **error) {
-    if (!hlo_convert_operand(contraction, HLO_LHS, contraction->sum_type, scratch, error) ||
-        !hlo_convert_operand(contraction, HLO_RHS, contraction->sum_type, scratch, error))
-        return false;
     Job job;
     job.contraction = contraction;
-    list_offsets(&contraction->rows, HLO_LHS, job.rows);
-    list_offsets(&contraction->rows, HLO_OUT, job.rows);
-    list_offsets(&contraction->columns, HLO_RHS, job.columns);
-    list_offsets(&contraction->columns, HLO_OUT, job.columns);
-    list_offsets(&contraction->depth, HLO_LHS, job.depth);
-    list_offsets(&contraction->depth, HLO_RHS, job.depth);
-    hlo_parallel_for(scratch->runtime, contraction->batch.size,
-                     hlo_grain_for_cost(4 * products_in_item(contraction)), multiply_items, &job);
+    int64_t depth = contraction->depth.size;
+    for (HloSide side = HLO_LHS; side <= HLO_RHS; side++) {
+        if (!hlo_convert_operand(contraction, side, contraction->sum_type, scratch, error))
+            return false;
+        hlo_axes_offsets(&contraction->depth, side, 1, 0, depth, job.depth[side]);
+    }
+    choose_axes(&job, contraction);
+    job.spans = hlo_divide_up(job.along.size, SPAN);
+    int64_t sums_in_task = MIN(job.along.size, SPAN) * MIN(job.lines.size, LINES_IN_TASK);
+    hlo_parallel_for(scratch->runtime, job.spans * hlo_divide_up(job.lines.size, LINES_IN_TASK),
+                     hlo_grain_for_cost(2 * sums_in_task * (depth + 2)), compute_tasks, &job);
     return true;
 }

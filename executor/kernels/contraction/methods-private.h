@@ -22,7 +22,7 @@ typedef struct {
 
 #pragma GCC visibility push(hidden)
 
-// Scalar loops, for matrices so small that preparing them would cost more.
+// Scalar loops, for sums so short that preparing them would cost more.
 bool hlo_suits_loops(const HloContraction *contraction);
 HloContractFunc hlo_contract_in_loops;
 // Vectors read straight from the operands, where little is read twice.
@@ -74,6 +74,12 @@ static inline void hlo_axes_reset(HloAxes *axes) {
 // With no axes, one of size 1.
 static inline HloAxis hlo_axes_innermost(const HloAxes *axes) {
     return axes->count ? axes->at[axes->count - 1] : (HloAxis){.size = 1};
+}
+
+// Whether the innermost axis is contiguous on one side, and at least so long.
+static inline bool hlo_axes_are_dense(const HloAxes *axes, HloSide side, int64_t least_size) {
+    HloAxis inner = hlo_axes_innermost(axes);
+    return inner.strides[side] == 1 && inner.size >= least_size;
 }
 
 static inline int64_t hlo_divide_up(int64_t a, int64_t b) {

@@ -3,8 +3,8 @@
 //
 // Vectors lie along the result's contiguous axis if rhs is contiguous along it too, and lhs is
 // contiguous or constant. Otherwise they lie along the depth.
+#include "executor/kernels/arrays-private.h"
 #include "executor/kernels/contraction/methods-private.h"
-#include "executor/threads.h"
 
 enum { MOST_STREAMS = 128, FEW_STREAMS = 16, MOST_STEPS = 64, PREFETCHABLE_STEPS = 16 };
 enum { LEAST_LANES = 8, SHALLOW_DEPTH = 3, SMALL_SIDE = 16, THIN_SIDE = 8, LONG_STRETCH = 128 };
@@ -108,18 +108,50 @@ static const HloAxes *axes_across(const HloContraction *contraction) {
                                                                                : NULL;
 }
 
+// Whether vectors should lie along the depth. The few rows then read each column while it is still
+// in the nearest cache, or the other way about. Adding the lanes is repaid only by a long depth,
+// unless tiles would be mostly empty.
+static bool suits_depth(const HloContraction *contraction) {
+    int64_t rows = contraction->rows.size, columns = contraction->columns.size,
+            thinner = MIN(rows, columns);
+    HloSide large = rows > columns ? HLO_LHS : HLO_RHS, small = rows > columns ? HLO_RHS : HLO_LHS;
+    int64_t least = thinner > 1                       ? LONG_STRETCH
+                    : MAX(rows, columns) > SMALL_SIDE ? 2 * SMALL_SIDE
+                                                      : SMALL_SIDE;
+    return hlo_axes_are_dense(&contraction->depth, large, least) &&
+           (hlo_axes_are_dense(&contraction->depth, small, least)
+                ? thinner <= THIN_SIDE
+                : thinner <= THIN_SIDE / 2 && MAX(rows, columns) > SMALL_SIDE);
+}
+
+// Copies lhs so that it is contiguous along the depth.
+static bool gather_lhs(HloContraction *contraction, HloScratch *scratch, GError **error) {
+    HloAxes *groups[] = {&contraction->batch, &contraction->rows, &contraction->depth};
+    int64_t dims[HLO_MAX_RANK], strides[HLO_MAX_RANK], elements = 1;
+    int first = G_N_ELEMENTS(dims), bytes = (int)hlo_side_bytes(contraction, HLO_LHS);
+    for (int group = G_N_ELEMENTS(groups) - 1; group >= 0; group--)
+        for (int i = groups[group]->count - 1; i >= 0; i--) {
+            HloAxis *axis = &groups[group]->at[i];
+            dims[--first] = axis->size;
+            strides[first] = axis->strides[HLO_LHS];
+            axis->strides[HLO_LHS] = elements;
+            elements = hlo_size_multiply(elements, axis->size);
+        }
+    char *copy = hlo_scratch_take(scratch, hlo_size_multiply(elements, bytes), error);
+    if (!copy)
+        return false;
+    hlo_copy_strided(scratch->runtime, copy, NULL, contraction->data[HLO_LHS], strides + first,
+                     (HloInts){dims + first, (int)G_N_ELEMENTS(dims) - first}, bytes);
+    contraction->data[HLO_LHS] = copy;
+    return true;
+}
+
 bool hlo_suits_streams(const HloContraction *contraction) {
     HloType sum = contraction->sum_type, out = contraction->types[HLO_OUT];
     if (!hlo_vector_unit() || !hlo_type_is_float(sum) ||
         (out != sum && (sum != HLO_F32 || !hlo_is_half_float(out))))
         return false;
-    HloAxis depth = hlo_axes_innermost(&contraction->depth);
-    // A few rows read each column of rhs while it is still in the nearest cache.
-    int64_t thinner = MIN(contraction->rows.size, contraction->columns.size);
-    bool is_thin = thinner == 1 ? depth.size >= LEAST_LANES
-                                : thinner <= THIN_SIDE && depth.size >= LONG_STRETCH;
-    return axes_across(contraction) ||
-           (is_thin && depth.strides[HLO_LHS] == 1 && depth.strides[HLO_RHS] == 1);
+    return axes_across(contraction) || suits_depth(contraction);
 }
 
 static HloStream step_along(const HloContraction *contraction, HloAxis axis) {
@@ -187,6 +219,9 @@ bool hlo_contract_in_streams(HloContraction *contraction, HloScratch *scratch, G
     // Only rhs is widened as it is read, so that should be the larger.
     if (!across && contraction->rows.size > contraction->columns.size)
         hlo_swap_operands(contraction);
+    if (!across && !hlo_axes_are_dense(&contraction->depth, HLO_LHS, 1) &&
+        !gather_lhs(contraction, scratch, error))
+        return false;
     if (!hlo_convert_operand(contraction, HLO_LHS, contraction->sum_type, scratch, error) ||
         !hlo_convert_operand(contraction, HLO_RHS, hlo_readable_type(contraction, HLO_RHS), scratch,
                              error))

@@ -7,9 +7,16 @@
 #include "executor/kernels/contraction/methods-private.h"
 #include "executor/threads.h"
 
-enum { MOST_ROWS = 512, MOST_COLUMNS = 2048, MOST_STEPS = 256, CACHE_LINE = 64 };
-enum { USUAL_COLUMNS = 512, FEW_ROWS = 12, SOME_ROWS = 64, PREFETCHABLE_STEPS = 16 };
-enum { MOST_WANTED = MOST_STEPS * (MOST_ROWS * 4 + HLO_MOST_PANEL_BYTES) / CACHE_LINE };
+enum { MOST_ROWS = 512, MOST_COLUMNS = 2048, MOST_STEPS = 1024, CACHE_LINE = 64 };
+enum {
+    USUAL_COLUMNS = 512,
+    USUAL_STEPS = 256,
+    SMALL_RHS_BYTES = 16384,
+    FEW_ROWS = 12,
+    SOME_ROWS = 64,
+    PREFETCHABLE_STEPS = 16
+};
+enum { MOST_WANTED = USUAL_STEPS * (MOST_ROWS * 4 + HLO_MOST_PANEL_BYTES) / CACHE_LINE };
 
 typedef struct {
     const HloVectorUnit *unit;
@@ -33,20 +40,15 @@ typedef struct {
 } Slab;
 
 typedef struct {
-    _Alignas(HLO_MOST_VECTOR_BYTES) char panel[MOST_STEPS * HLO_MOST_PANEL_BYTES];
+    _Alignas(HLO_MOST_VECTOR_BYTES) char panel[USUAL_STEPS * HLO_MOST_PANEL_BYTES];
     Slab slabs[2];
     int64_t lhs_rows[MOST_ROWS], lhs_steps[MOST_STEPS];
     const char *wanted[MOST_WANTED];
 } Workshop;
 
-static bool is_dense(const HloAxes *axes, HloSide side, int64_t least_size) {
-    HloAxis inner = hlo_axes_innermost(axes);
-    return inner.strides[side] == 1 && inner.size >= least_size;
-}
-
 static bool depth_is_dense(const Job *job, HloSide side, int64_t least_steps) {
     const HloAxes *depth = &job->contraction->depth;
-    return is_dense(depth, side, least_steps * job->word_elements) &&
+    return hlo_axes_are_dense(depth, side, least_steps * job->word_elements) &&
            (job->word_elements == 1 || hlo_axes_innermost(depth).size % 2 == 0);
 }
 
@@ -57,7 +59,7 @@ static bool must_pack_lhs(const Job *job) {
     if (contraction->types[HLO_LHS] != job->word_type)
         return true;
     // Far apart, the words of a row defeat the prefetcher and crowd into a few sets of the cache.
-    return is_dense(&contraction->rows, HLO_LHS, 1) &&
+    return hlo_axes_are_dense(&contraction->rows, HLO_LHS, 1) &&
            hlo_axes_innermost(&contraction->depth).strides[HLO_LHS] >= 128;
 }
 
@@ -109,7 +111,8 @@ static void start_slab(const Job *job, Slab *slab) {
             .lanes = side == HLO_LHS ? slab->rows : slab->columns,
             .depth = slab->depth[side],
             .depth_is_dense =
-                !is_dense(side == HLO_LHS ? &contraction->rows : &contraction->columns, side, 1) &&
+                !hlo_axes_are_dense(side == HLO_LHS ? &contraction->rows : &contraction->columns,
+                                    side, 1) &&
                 depth_is_dense(job, side, 4),
         };
 }
@@ -168,7 +171,8 @@ static void prepare_lhs(const Job *job, const HloOperandBlock *lhs, Workshop *sh
     product->lhs_rows = job->packs_lhs ? shop->lhs_rows : lhs->lanes;
     product->lhs_steps = job->packs_lhs || job->word_elements > 1 ? shop->lhs_steps : lhs->depth;
     if (job->packs_lhs && job->word_elements == 1) {
-        HloOperandBlock by_rows = transposed(*lhs, is_dense(&job->contraction->rows, HLO_LHS, 4));
+        HloOperandBlock by_rows =
+            transposed(*lhs, hlo_axes_are_dense(&job->contraction->rows, HLO_LHS, 4));
         pack_panels(job, room, by_rows, shop->lhs_steps);
         count_by(shop->lhs_rows, product->rows, job->unit->panel_bytes);
     } else if (job->packs_lhs) {
@@ -187,7 +191,8 @@ static void prepare_rhs(const Job *job, const HloOperandBlock *rhs, Workshop *sh
     int64_t padded = (bytes + job->unit->vector_bytes - 1) & -job->unit->vector_bytes;
     product->columns = rhs->lane_count;
     if (job->rhs_stride && bytes == padded &&
-        (job->rhs_stride == bytes || product->rows <= FEW_ROWS)) {
+        (job->rhs_stride == bytes || product->rows <= FEW_ROWS ||
+         ABS(job->rhs_stride) * product->steps <= SMALL_RHS_BYTES)) {
         product->rhs = rhs->data + rhs->lanes[0] + rhs->depth[0];
         product->rhs_stride = job->rhs_stride;
     } else {
@@ -277,22 +282,35 @@ static void plan_slabs(Job *job, HloRuntime *runtime) {
         hlo_axes_step(&contraction->columns, HLO_RHS) == 1)
         job->rhs_stride =
             hlo_axes_step(&contraction->depth, HLO_RHS) * hlo_side_bytes(contraction, HLO_RHS);
+    job->packs_lhs = must_pack_lhs(job);
     int64_t rows = contraction->rows.size, columns = contraction->columns.size;
     bool is_flat = rows <= FEW_ROWS && job->rhs_stride && columns >= USUAL_COLUMNS;
     int64_t steps = is_flat                               ? PREFETCHABLE_STEPS
-                    : rows <= SOME_ROWS && columns > rows ? MOST_STEPS / 2
-                                                          : MOST_STEPS;
+                    : rows <= SOME_ROWS && columns > rows ? USUAL_STEPS / 2
+                                                          : USUAL_STEPS;
+    // With few columns it goes into reading lhs, and a narrow panel has room for longer stretches.
+    int64_t narrowing = 1;
+    if (!job->packs_lhs && depth_is_dense(job, HLO_LHS, 1) && contraction->depth.size > steps)
+        narrowing =
+            MAX(HLO_MOST_PANEL_BYTES /
+                    hlo_round_up(columns * hlo_word_bytes(job->word_type), HLO_MOST_VECTOR_BYTES),
+                1);
+    steps *= narrowing;
     job->depth = hlo_even_part(contraction->depth.size, steps * job->word_elements,
                                PREFETCHABLE_STEPS * job->word_elements);
-    job->grid = hlo_result_grid(runtime, contraction,
-                                job->unit->most_rows * 4 / hlo_word_bytes(job->word_type),
-                                is_flat ? MOST_COLUMNS : USUAL_COLUMNS, job->panel_words);
+    job->grid = hlo_result_grid(
+        runtime, contraction, job->unit->most_rows * 4 / hlo_word_bytes(job->word_type) / narrowing,
+        is_flat ? MOST_COLUMNS : USUAL_COLUMNS, job->panel_words);
     job->sums_in_place = contraction->types[HLO_OUT] == contraction->sum_type &&
                          hlo_axes_step(&contraction->columns, HLO_OUT) == 1;
-    job->packs_lhs = must_pack_lhs(job);
 }
 
 bool hlo_contract_in_tiles(HloContraction *contraction, HloScratch *scratch, GError **error) {
+    // Better to transpose a small result than a large rhs, which as lhs is read in place.
+    if (contraction->types[HLO_RHS] == contraction->sum_type &&
+        contraction->rows.size <= SOME_ROWS / 2 && contraction->columns.size >= USUAL_COLUMNS &&
+        hlo_axes_are_dense(&contraction->depth, HLO_RHS, USUAL_STEPS))
+        hlo_swap_operands(contraction);
     Job job = {hlo_vector_unit(), contraction, word_type_of(contraction)};
     for (HloSide side = HLO_LHS; side <= HLO_RHS; side++)
         if (!hlo_convert_operand(contraction, side,

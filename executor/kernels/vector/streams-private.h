@@ -27,13 +27,19 @@ INLINE Vector add_term(HloStreamForm form, HloType rhs_type, Vector sums, unsign
 INLINE void add_stretches(HloType rhs_type, Vector sums[STREAMS], const char *const lhs[STREAMS],
                           const char *const rhs[STREAMS], const HloStreamProduct *product) {
     HloType type = sum_type_for(rhs_type);
-    for (int64_t k = 0; k < product->steps; k++)
-        for (int64_t done = 0; done < product->stretch; done += words_in_vector(type))
+    int64_t rest = product->stretch % words_in_vector(type), whole = product->stretch - rest;
+    for (int64_t k = 0; k < product->steps; k++) {
+        int64_t left = product->lhs_steps[k], right = product->rhs_steps[k];
+        for (int64_t end = left + whole * element_bytes(type); left < end;
+             left += VECTOR_BYTES, right += words_in_vector(type) * element_bytes(rhs_type))
             HLO_UNROLL (j, STREAMS)
-                sums[j] = add_term(HLO_ALONG_DEPTH, rhs_type, sums[j],
-                                   first_words(type, product->stretch - done),
-                                   lhs[j] + product->lhs_steps[k] + done * element_bytes(type),
-                                   rhs[j] + product->rhs_steps[k] + done * element_bytes(rhs_type));
+                sums[j] = add_term(HLO_ALONG_DEPTH, rhs_type, sums[j], ALL_LANES, lhs[j] + left,
+                                   rhs[j] + right);
+        if (rest)
+            HLO_UNROLL (j, STREAMS)
+                sums[j] = add_term(HLO_ALONG_DEPTH, rhs_type, sums[j], first_words(type, rest),
+                                   lhs[j] + left, rhs[j] + right);
+    }
 }
 
 INLINE void add_some_streams(HloStreamForm form, HloType rhs_type, const HloStreamProduct *product,

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { MOST_LANES = 1024 };
+enum { MOST_LANES = 1024, CHUNK = 16 };
 
 // out[line, lane] = start[lane] and in[line, tap, lane] reduced over the taps. Strides are in
 // elements, and lanes of `out` are contiguous. `start` may be the previous line of `out`.
@@ -22,29 +22,36 @@ typedef struct {
 
 typedef void ReduceFunc(const Loops *loops);
 
+// A scan's running value stays in a register, and so does a chunk of contiguous lanes.
 #define DEFINE_REDUCE(name, T, combine)                                                            \
     HLO_VECTORIZED static void name(const Loops *given) {                                          \
         const Loops l = *given;                                                                    \
-        if (l.lanes == 1 && l.start_line) { /* a scan, whose running value stays in a register */  \
+        if (l.lanes == 1 && l.start_line) {                                                        \
             T held = *(const T *)l.start;                                                          \
             for (int64_t line = 0; line < l.lines; line++)                                         \
                 ((T *)l.out)[line * l.out_line] = held =                                           \
                     combine(held, ((const T *)l.in)[line * l.in_line]);                            \
             return;                                                                                \
         }                                                                                          \
+        int64_t chunked = l.in_lane == 1 ? l.lanes - l.lanes % CHUNK : 0;                          \
         for (int64_t line = 0; line < l.lines; line++) {                                           \
             T *out = (T *)l.out + line * l.out_line;                                               \
-            const T *held = (const T *)l.start + line * l.start_line;                              \
-            for (int64_t tap = 0; tap < l.taps; tap++, held = out) {                               \
-                const T *in = (const T *)l.in + line * l.in_line + tap * l.in_tap;                 \
-                if (l.in_lane == 1) {                                                              \
+            const T *start = (const T *)l.start + line * l.start_line,                             \
+                    *in = (const T *)l.in + line * l.in_line;                                      \
+            for (int64_t lane = 0; lane < chunked; lane += CHUNK) {                                \
+                T held[CHUNK];                                                                     \
+                memcpy(held, start + lane, sizeof held);                                           \
+                for (int64_t tap = 0; tap < l.taps; tap++) {                                       \
                     HLO_SIMD                                                                       \
-                    for (int64_t i = 0; i < l.lanes; i++)                                          \
-                        out[i] = combine(held[i], in[i]);                                          \
-                } else {                                                                           \
-                    for (int64_t i = 0; i < l.lanes; i++)                                          \
-                        out[i] = combine(held[i], in[i * l.in_lane]);                              \
+                    for (int i = 0; i < CHUNK; i++)                                                \
+                        held[i] = combine(held[i], in[tap * l.in_tap + lane + i]);                 \
                 }                                                                                  \
+                memcpy(out + lane, held, sizeof held);                                             \
+            }                                                                                      \
+            for (int64_t tap = 0; chunked < l.lanes && tap < l.taps; tap++, start = out) {         \
+                HLO_SIMD                                                                           \
+                for (int64_t lane = chunked; lane < l.lanes; lane++)                               \
+                    out[lane] = combine(start[lane], in[tap * l.in_tap + lane * l.in_lane]);       \
             }                                                                                      \
         }                                                                                          \
     }
@@ -111,7 +118,8 @@ typedef struct {
     _Alignas(HLO_LITERAL_ALIGNMENT) char start[MOST_LANES * sizeof(double)];
 } Pass;
 
-// Does `count` places of one outer index, which all have the same taps but for a shift.
+// Does `count` places in a row, which all have the same taps but for a shift. They are of one outer
+// index, unless each has a single place.
 static void reduce_places(const Pass *pass, int64_t outer, int64_t place, int64_t count,
                           HloLandings taps) {
     char *out = pass->out + (outer * pass->places + place) * pass->inner * pass->bytes;
@@ -120,7 +128,8 @@ static void reduce_places(const Pass *pass, int64_t outer, int64_t place, int64_
         return;
     }
     const char *in = pass->in + (outer * pass->size + taps.element) * pass->inner * pass->bytes;
-    int64_t shift = count > 1 ? pass->window->stride * pass->inner : 1;
+    int64_t shift =
+        count == 1 ? 1 : (pass->places == 1 ? pass->size : pass->window->stride) * pass->inner;
     Loops loops = {
         .start = pass->start, .taps = taps.count, .in_tap = taps.element_step * pass->inner};
     // With nothing inside them, the places themselves are the lanes.
@@ -145,7 +154,9 @@ static void slide(void *data, int64_t begin, int64_t end, int worker) {
         int64_t place = begin % pass->places;
         HloLandings taps = hlo_taps_at(window, place, pass->size);
         count = 1;
-        if (taps.count == window->size && window->base_dilation == 1) {
+        if (pass->places == 1) {
+            count = end - begin;
+        } else if (taps.count == window->size && window->base_dilation == 1) {
             int64_t room = pass->size - 1 - taps.element - (taps.count - 1) * taps.element_step;
             count = MIN(room / window->stride + 1, MIN(pass->places - place, end - begin));
         }
