@@ -16,8 +16,8 @@ bool hlo_engine_from_name(const char *name, HloEngine *engine, GError **error) {
 }
 
 // Rough costs in seconds, from the programs of docs/performance.md.
-static const double START_JIT = 0.03, COMPILE_INSTRUCTION = 1e-4;
-static const double INTERPRET_STEP = 5e-8, INTERPRET_BYTE = 1e-10;
+static const double START_JIT = 0.05, COMPILE_INSTRUCTION = 1.5e-4;
+static const double INTERPRET_STEP = 8e-8, INTERPRET_BYTE = 2e-10;
 static const double UNKNOWN_TRIP_COUNT = 1000;
 
 static double times_called(const HloInstruction *caller) {

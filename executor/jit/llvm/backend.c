@@ -2,6 +2,8 @@
 // compile side by side.
 #include "executor/jit/llvm/emitter-private.h"
 
+#include "executor/kernels/cpu-private.h"
+
 #include <dlfcn.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Support.h>
@@ -14,7 +16,7 @@ struct Code {
 // Set once, by hlo_llvm_backend.
 static Backend backend;
 static struct {
-    char *triple, *cpu, *features;
+    const char *triple, *cpu, *features;
     LLVMTargetRef target;
 } host;
 
@@ -139,20 +141,27 @@ static bool host_has(const char *feature) {
     return g_strv_contains((const char *const *)features, feature);
 }
 
-const Backend *hlo_llvm_backend(void) {
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
+// What glibc is told to hide from the library kernels is hidden from generated code too.
+static void describe_host(void) {
     host.triple = LLVMGetDefaultTargetTriple();
     host.cpu = LLVMGetHostCPUName();
     host.features = LLVMGetHostCPUFeatures();
+    backend.lanes = !hlo_cpu_has_avx2() ? 4 : hlo_cpu_has_avx512() ? 16 : 8;
+    if (host_has(backend.lanes == 4 ? "+avx2" : "+avx512f") && backend.lanes < 16) {
+        host.cpu = backend.lanes == 4 ? "x86-64-v2" : "x86-64-v3";
+        host.features = "";
+    }
     LLVMGetTargetFromTriple(host.triple, &host.target, NULL);
+}
+
+const Backend *hlo_llvm_backend(void) {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    backend = (Backend){.compile = compile, free_code, print};
+    describe_host();
     // Generated code finds its helpers among the process's symbols: vector maths, and f16
     // conversions.
     dlopen("libmvec.so.1", RTLD_LAZY | RTLD_GLOBAL);
     dlopen("libgcc_s.so.1", RTLD_LAZY | RTLD_GLOBAL);
-    backend = (Backend){host_has("+avx512f") ? 16
-                        : host_has("+avx2")  ? 8
-                                             : 4,
-                        compile, free_code, print};
     return &backend;
 }

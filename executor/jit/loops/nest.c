@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const HloInstruction *root;
     const HloShape *space; // whose elements the loops visit
-    bool is_piece; // of a concatenate, whose operands each get a nest
+    bool is_piece;         // of a concatenate, whose operands each get a nest
     int piece;
     int64_t piece_start;
     Fold fold;
@@ -59,7 +59,8 @@ static bool can_be_column(const Job *job, int dim) {
 
 static int choose_width(const Job *job, int64_t columns) {
     if (job->copies > 1)
-        return (int)MIN(lanes_in_a_register(job->space->type, job->lanes), 1L << g_bit_storage(columns - 1));
+        return (int)MIN(lanes_in_a_register(job->space->type, job->lanes),
+                        1L << g_bit_storage(columns - 1));
     bool is_short = job->root->parent->instructions.count <= MOST_SHORT_BODY;
     // Each addition waits for the last one in its lane, so a reduction runs several vectors
     // abreast.
@@ -100,9 +101,10 @@ static Loops choose_loops(Nest *nest, const Job *job, int first_column) {
                                                                 : &loops.rows;
         loop->at[loop->count++] = d;
     }
-    *nest = (Nest){count_elements(job->space, &loops.rows), count_elements(job->space, &loops.columns),
-                   count_elements(job->space, &loops.steps), job->lanes,
-                   .vectors = writes_out_last ? 1 : job->copies, .fold = job->fold};
+    *nest = (Nest){
+        count_elements(job->space, &loops.rows),      count_elements(job->space, &loops.columns),
+        count_elements(job->space, &loops.steps),     job->lanes,
+        .vectors = writes_out_last ? 1 : job->copies, .fold = job->fold};
     nest->width = choose_width(job, nest->columns);
     return loops;
 }
@@ -168,52 +170,47 @@ static const Node *accumulator_node(Lowering *l, NodeKind kind, int number, HloT
                    .varies = lanes | (kind == NODE_TOTAL ? VARIES_FINISHED : VARIES_RUNNING)});
 }
 
-// Each lane sums its own share of a row, and the lanes are combined at the end.
-static void reduce_along_columns(Lowering *l, const Job *job, const Position *at) {
+// Along columns, each lane sums its own share of a row, and the lanes are combined at the end. The
+// initial value comes last, so that a large one does not swallow small terms.
+static void reduce_in_any_order(Lowering *l, const Job *job, const Position *at) {
     const HloInstruction *reduce = job->root;
     HloOpcode opcode = reorderable_operation(reduce);
     HloType type = running_type(reduce);
+    bool folds_lanes = job->fold == FOLD_COLUMNS;
     g_autoptr(HloLiteral) identity = reducer_identity(opcode, type);
     int number = l->nest->accumulators.count;
     const Node *running = accumulator_node(l, NODE_ACCUMULATOR, number, type, HLO_OP_UNKNOWN);
     const Node *next =
         lower_combination(l, reduce, running, lower_element(l, hlo_operand(reduce, 0), at));
-    HLO_APPEND(
-        l->arena, l->nest->accumulators,
-        ((Accumulator){node_constant(l, identity), node_select(l, l->tail, next, running), type}));
+    next = node_select(l, folds_lanes ? l->tail : NULL, next, running);
+    HLO_APPEND(l->arena, l->nest->accumulators,
+               ((Accumulator){node_constant(l, identity), next, type}));
     const Node *initial = node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), type);
     const Node *total =
-        node_binary(l, opcode, initial, accumulator_node(l, NODE_TOTAL, number, type, opcode));
+        accumulator_node(l, NODE_TOTAL, number, type, folds_lanes ? opcode : HLO_OP_UNKNOWN);
     node_store(l, first_result(job), reduce->shape, result_offset(l, job, at),
-               node_convert(l, total, reduce->shape->type), NULL);
+               node_convert(l, node_binary(l, opcode, initial, total), reduce->shape->type),
+               folds_lanes ? NULL : l->tail);
 }
 
 // Each lane is a result of its own, so any reducer will do.
-static void reduce_along_steps(Lowering *l, const Job *job, const Position *at) {
+static void reduce_in_order(Lowering *l, const Job *job, const Position *at) {
     const HloInstruction *reduce = job->root;
     int count = reduce->operands.count / 2, first = l->nest->accumulators.count;
     const Node **arguments = HLO_NEW(l->arena, const Node *, 2 * count),
                **next = HLO_NEW(l->arena, const Node *, count);
     for (int i = 0; i < count; i++) {
         arguments[count + i] = lower_element(l, hlo_operand(reduce, i), at);
-        arguments[i] = accumulator_node(
-            l, NODE_ACCUMULATOR, first + i, count == 1 ? running_type(reduce) : arguments[count + i]->type,
-            HLO_OP_UNKNOWN);
+        arguments[i] = accumulator_node(l, NODE_ACCUMULATOR, first + i, arguments[count + i]->type,
+                                        HLO_OP_UNKNOWN);
     }
-    if (count == 1)
-        next[0] = lower_combination(l, reduce, arguments[0], arguments[1]);
-    else
-        lower_function(l, reduce->called.at[0], arguments, next);
+    lower_function(l, reduce->called.at[0], arguments, next);
     for (int i = 0; i < count; i++) {
         HloType type = arguments[i]->type;
-        const Node *initial =
-            node_convert(l, lower_scalar(l, hlo_operand(reduce, count + i)), type);
+        const Node *initial = lower_scalar(l, hlo_operand(reduce, count + i));
         HLO_APPEND(l->arena, l->nest->accumulators, ((Accumulator){initial, next[i], type}));
-        const Node *total =
-            node_convert(l, accumulator_node(l, NODE_TOTAL, first + i, type, HLO_OP_UNKNOWN),
-                         arguments[count + i]->type);
         node_store(l, first_result(job) + i, first_result_shape(job), result_offset(l, job, at),
-                   total, l->tail);
+                   accumulator_node(l, NODE_TOTAL, first + i, type, HLO_OP_UNKNOWN), l->tail);
     }
 }
 
@@ -262,10 +259,10 @@ static Nest build_nest(HloArena *arena, const Job *job, int first_column) {
         Position position = find_position(&l, job, &loops, copy);
         if (job->fold == FOLD_NONE)
             store_elements(&l, job, &position);
-        else if (job->fold == FOLD_COLUMNS)
-            reduce_along_columns(&l, job, &position);
+        else if (reorderable_operation(job->root) != HLO_OP_UNKNOWN)
+            reduce_in_any_order(&l, job, &position);
         else
-            reduce_along_steps(&l, job, &position);
+            reduce_in_order(&l, job, &position);
     }
     keep_needed_nodes(&l);
     nest.cycles = nest_estimate_cycles(&nest);
