@@ -36,7 +36,11 @@ bool recording_run(Recording *recording, HloMachine *machine, const GPtrArray *a
     signal(SIGXFSZ, SIG_IGN); // a limit on the file's size is then an error, like a full disk
     g_auto(Meter) meter = {0};
     options.progress = meter_start(&meter, "recording");
-    return hlo_trace_record(path, machine, arguments, &options, error);
+    if (hlo_trace_record(path, machine, arguments, &options, error))
+        return true;
+    if (g_error_matches(*error, HLO_ERROR, HLO_ERROR_CANCELLED))
+        g_prefix_error(error, "%s keeps the steps so far: ", path);
+    return false;
 }
 
 void subject_clear(Subject *subject) {
@@ -72,8 +76,9 @@ bool subject_open(Subject *subject, const char *path, Inputs *inputs, GError **e
     bool is_trace = hlo_is_trace(path);
     if (is_trace && inputs_given(inputs))
         return hlo_fail(error, HLO_ERROR_INVALID, "%s: a trace brings its own arguments", path);
-    subject->trace =
-        is_trace ? hlo_trace_open(path, error) : run_module(subject, path, inputs, error);
+    if (is_trace && inputs->plugins)
+        command_note("--plugin is not loaded: a trace holds what its custom calls gave");
+    subject->trace = is_trace ? hlo_trace_open(path, error) : run_module(subject, path, inputs, error);
     if (subject->trace)
         note_if_unfinished(subject->trace);
     return subject->trace != NULL;
