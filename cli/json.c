@@ -31,7 +31,8 @@ json_t *json_ints(HloInts ints) {
 
 void json_set_source(json_t *object, HloSourcePosition source) {
     json_object_set_new(object, "source_file", json_text(source.file));
-    json_object_set_new(object, "source_line", source.file ? json_integer(source.line) : json_null());
+    json_object_set_new(object, "source_line",
+                        source.file ? json_integer(source.line) : json_null());
 }
 
 json_t *json_instruction(const HloInstruction *instruction) {

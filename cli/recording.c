@@ -78,7 +78,8 @@ bool subject_open(Subject *subject, const char *path, Inputs *inputs, GError **e
         return hlo_fail(error, HLO_ERROR_INVALID, "%s: a trace brings its own arguments", path);
     if (is_trace && inputs->plugins)
         command_note("--plugin is not loaded: a trace holds what its custom calls gave");
-    subject->trace = is_trace ? hlo_trace_open(path, error) : run_module(subject, path, inputs, error);
+    subject->trace =
+        is_trace ? hlo_trace_open(path, error) : run_module(subject, path, inputs, error);
     if (subject->trace)
         note_if_unfinished(subject->trace);
     return subject->trace != NULL;

@@ -28,7 +28,7 @@ json_t *json_step(HloTrace *trace, const HloTraceStep *step, GError **error) {
         return NULL;
     json_t *object = json_pack("{s:I}", "step", (json_int_t)step->number);
     json_object_update_new(object, json_instruction(step->instruction));
-json_set_source(object, source);
+    json_set_source(object, source);
     json_object_update_new(object, json_pack("{s:o, s:i, s:f, s:o}", "iteration",
                                              json_ints(as_ints(iterations)), "depth", step->depth,
                                              "seconds", (double)step->nanoseconds * 1e-9, "hash",
@@ -68,7 +68,8 @@ bool print_step_time(GString *out, HloTrace *trace, const HloTraceStep *step, GE
     return iterations != NULL;
 }
 
-bool print_step_value(GString *out, HloTrace *trace, const HloTraceStep *step, HloStyle style, GError **error) {
+bool print_step_value(GString *out, HloTrace *trace, const HloTraceStep *step, HloStyle style,
+                      GError **error) {
     const HloShape *shape = step->instruction->shape;
     if (!hlo_shape_is_array(shape) || shape->rank > 0) {
         hlo_print_statistics(out, step->statistics, style);

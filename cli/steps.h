@@ -14,7 +14,8 @@ void print_trace_info(GString *out, const HloTrace *trace);
 // "step 12, iteration 3"
 bool print_step_time(GString *out, HloTrace *trace, const HloTraceStep *step, GError **error);
 // A scalar's value, or the statistics of any other.
-bool print_step_value(GString *out, HloTrace *trace, const HloTraceStep *step, HloStyle style, GError **error);
+bool print_step_value(GString *out, HloTrace *trace, const HloTraceStep *step, HloStyle style,
+                      GError **error);
 // The instruction without its metadata, clipped where it is long.
 void print_instruction_line(GString *out, const HloInstruction *instruction);
 // The shape, clipped where it is long.

@@ -17,7 +17,6 @@ typedef enum {
 static const char *const quantity_names[] = {"nan", "inf", "iteration", "abs",
                                              "min", "max", "mean",      "step"};
 
-
 enum { INNERMOST = -1 };
 
 typedef struct {
@@ -32,9 +31,9 @@ struct HloStepFilter {
     const HloModule *module;
     bool *covered; // by id
     int instruction_count;
- int placed_count; // of those that are not placeless
-    bool is_stretch; // the place is a scope or a source line
- GArray *conditions;
+    int placed_count; // of those that are not placeless
+    bool is_stretch;  // the place is a scope or a source line
+    GArray *conditions;
 };
 
 // ---- Places
@@ -54,7 +53,7 @@ static bool cover(HloStepFilter *filter, PlaceFunc *is_in, const void *place) {
             if (is_in(instruction, place)) {
                 filter->covered[instruction->id] = true;
                 filter->instruction_count++;
- filter->placed_count += !is_placeless(instruction);
+                filter->placed_count += !is_placeless(instruction);
             }
     return filter->instruction_count > 0;
 }
@@ -85,7 +84,8 @@ static bool is_called(const HloScope *scope, const char *name) {
     if (g_str_equal(scope->name, name) || g_str_equal(scope->label, name))
         return true;
     const char *opening = strrchr(scope->label, '(');
-    return opening && *name && g_str_has_prefix(opening + 1, name) && opening[1 + strlen(name)] == ')';
+    return opening && *name && g_str_has_prefix(opening + 1, name) &&
+           opening[1 + strlen(name)] == ')';
 }
 
 static bool path_ends_in(const HloScope *scope, char **segments) {
@@ -111,9 +111,11 @@ static bool cover_scope(HloStepFilter *filter, const char *path) {
     g_auto(GStrv) segments = g_strsplit(path, "/", -1);
     g_autofree bool *inside = g_new0(bool, tree->scopes.count);
     HLO_EACH (scope, tree->scopes)
-        inside[scope->id] = scope->parent && *path && (inside[scope->parent->id] || path_ends_in(scope, segments));
+        inside[scope->id] =
+            scope->parent && *path && (inside[scope->parent->id] || path_ends_in(scope, segments));
     filter->is_stretch = cover(filter, is_in_scope, &(ScopePlace){tree, inside});
-    return filter->is_stretch || cover(filter, is_itself, hlo_scope_tree_find_instruction(tree, path));
+    return filter->is_stretch ||
+           cover(filter, is_itself, hlo_scope_tree_find_instruction(tree, path));
 }
 
 typedef struct {
@@ -161,7 +163,8 @@ static bool cover_place(HloStepFilter *filter, const char *place) {
     if ((rest = after_prefix(place, "scope:")))
         return cover_scope(filter, rest);
     filter->is_stretch = cover_line(filter, place);
-    return filter->is_stretch || cover_name(filter, place) || cover(filter, has_opcode, place) || cover_scope(filter, place);
+    return filter->is_stretch || cover_name(filter, place) || cover(filter, has_opcode, place) ||
+           cover_scope(filter, place);
 }
 
 // ---- Conditions
@@ -334,7 +337,8 @@ static HloVerdict look_back(void *data, const HloTraceStep *step, GError **error
     Lookback *lookback = data;
     if (is_placeless(step->instruction))
         return HLO_GO_ON;
-    return hlo_step_filter_test(lookback->filter, lookback->trace, step, &lookback->was_inside, error)
+    return hlo_step_filter_test(lookback->filter, lookback->trace, step, &lookback->was_inside,
+                                error)
                ? HLO_PAUSE
                : HLO_ABORT;
 }

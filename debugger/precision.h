@@ -38,7 +38,7 @@ typedef struct {
         int count;
     } result_errors;
     int64_t unmeasured; // elements of the result that are infinite or NaN in the shadow too
- bool results_agree; // with the shadow's, within the default tolerance of their types
+    bool results_agree; // with the shadow's, within the default tolerance of their types
 } HloPrecision;
 
 // User code and effects run once, in the program; the shadow is given their results. The module

@@ -30,7 +30,8 @@ GArray *hlo_step_source_stack(HloTrace *trace, const HloTraceStep *step, GError 
 bool hlo_step_source(HloTrace *trace, const HloTraceStep *step, HloSourcePosition *source,
                      GError **error) {
     g_autoptr(GArray) stack = hlo_step_source_stack(trace, step, error);
-    *source = stack && stack->len ? g_array_index(stack, HloSourcePosition, 0) : (HloSourcePosition){0};
+    *source =
+        stack && stack->len ? g_array_index(stack, HloSourcePosition, 0) : (HloSourcePosition){0};
     return stack != NULL;
 }
 

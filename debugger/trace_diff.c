@@ -17,7 +17,8 @@ static char *full_name(const HloInstruction *instruction) {
 
 // A fusion gives the value of its root, and so goes by that name.
 static const char *value_name(const HloInstruction *instruction) {
-    return instruction->opcode == HLO_OP_FUSION ? instruction->called.at[0]->root->name : instruction->name;
+    return instruction->opcode == HLO_OP_FUSION ? instruction->called.at[0]->root->name
+                                                : instruction->name;
 }
 
 // The right instructions that ran: by full name, and by value_name, which gives NULL where several
@@ -30,7 +31,8 @@ static GHashTable *index_by_name(const HloModule *module, const HloInstructionSu
                 continue;
             g_hash_table_insert(by_name, full_name(instruction), instruction);
             const char *name = value_name(instruction);
-            g_hash_table_insert(by_name, g_strdup(name), g_hash_table_contains(by_name, name) ? NULL : instruction);
+            g_hash_table_insert(by_name, g_strdup(name),
+                                g_hash_table_contains(by_name, name) ? NULL : instruction);
         }
     return by_name;
 }
@@ -54,7 +56,8 @@ static bool find_partners(Comparison *comparison, GError **error) {
             const HloInstruction *partner = g_hash_table_lookup(by_name, name);
             // One that was inlined or fused is in another computation, and runs as often as before.
             const HloInstruction *moved = g_hash_table_lookup(by_name, value_name(instruction));
-            if (!partner && moved && instruction->opcode != HLO_OP_PARAMETER && rights[moved->id].steps == lefts[instruction->id].steps)
+            if (!partner && moved && instruction->opcode != HLO_OP_PARAMETER &&
+                rights[moved->id].steps == lefts[instruction->id].steps)
                 partner = moved;
             if (partner && hlo_shape_compatible(partner->shape, instruction->shape))
                 comparison->partners[instruction->id] = partner;

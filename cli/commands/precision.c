@@ -22,9 +22,9 @@ static GPtrArray *list_faults(HloRounding rounding) {
 static json_t *json_rounding(HloRounding rounding) {
     g_autoptr(GPtrArray) faults = list_faults(rounding);
     json_t *object = json_instruction(rounding.instruction), *names = json_array();
- HloSourcePosition source;
- hlo_instruction_nearest_source(rounding.instruction, &source);
- json_set_source(object, source);
+    HloSourcePosition source;
+    hlo_instruction_nearest_source(rounding.instruction, &source);
+    json_set_source(object, source);
     for (unsigned i = 0; i < faults->len; i++)
         json_array_append_new(names, json_string(faults->pdata[i]));
     json_object_update_new(
@@ -45,8 +45,9 @@ static void print_json(const HloPrecision *precision, int top) {
         json_array_append_new(ranking, json_rounding(precision->ranking.at[i]));
     HLO_EACH (error, precision->result_errors)
         json_array_append_new(errors, json_double(error));
-    json_print(json_pack("{s:b, s:I, s:o, s:o}", "results_agree", precision->results_agree, "unmeasured", (json_int_t)precision->unmeasured,
-                         "result_errors", errors, "ranking", ranking));
+    json_print(json_pack("{s:b, s:I, s:o, s:o}", "results_agree", precision->results_agree,
+                         "unmeasured", (json_int_t)precision->unmeasured, "result_errors", errors,
+                         "ranking", ranking));
 }
 
 static void print_results(const HloPrecision *precision) {
@@ -60,9 +61,12 @@ static void print_results(const HloPrecision *precision) {
         if (shows_all || i == worst)
             printf("  result %d: %.2g%s\n", i, precision->result_errors.at[i],
                    shows_all ? "" : ", the largest");
-    printf("That is %s rounding in their types usually accounts for.\n", precision->results_agree ? "within what" : "more than");
+    printf("That is %s rounding in their types usually accounts for.\n",
+           precision->results_agree ? "within what" : "more than");
     if (precision->unmeasured > 0)
-        printf("It leaves out %" PRId64 " of their elements, infinite or NaN in the shadow too: see `hloscope nan`.\n", precision->unmeasured);
+        printf("It leaves out %" PRId64
+               " of their elements, infinite or NaN in the shadow too: see `hloscope nan`.\n",
+               precision->unmeasured);
     putchar('\n');
 }
 
@@ -115,7 +119,7 @@ static void print_text(const HloPrecision *precision, int top) {
     if (top < precision->ranking.count)
         printf("and %d more, which --top shows\n", precision->ranking.count - top);
     if (!precision->results_agree)
- print_advice(precision->ranking.at[0]);
+        print_advice(precision->ranking.at[0]);
 }
 
 static Status run(Invocation *call, GError **error) {

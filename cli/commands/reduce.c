@@ -11,7 +11,7 @@ enum { MOST_INSTRUCTIONS_PRINTED = 30, MOST_ELEMENTS_PRINTED = 8 };
 
 typedef struct {
     gboolean nan, finite, compare;
- HloTolerance tolerance;
+    HloTolerance tolerance;
     char *says;
     int seconds;
 } Choice;
@@ -22,7 +22,8 @@ static HloReduceTest *choose_test(const Choice *choice, char *const *words, GErr
     bool has_tolerance = choice->tolerance.rtol >= 0 || choice->tolerance.atol >= 0;
     HloTolerance tolerance = {MAX(choice->tolerance.rtol, 0), MAX(choice->tolerance.atol, 0)};
     if (choice->nan + choice->compare + (*words != NULL) != 1)
-        hlo_fail(error, HLO_ERROR_INVALID, "give one test: --nan, --compare, or a command after --");
+        hlo_fail(error, HLO_ERROR_INVALID,
+                 "give one test: --nan, --compare, or a command after --");
     else if ((choice->finite && !choice->nan) || (choice->says && !*words))
         hlo_fail(error, HLO_ERROR_INVALID, "--finite goes with --nan, and --says with a command");
     else if (choice->seconds < 0)
@@ -61,29 +62,32 @@ static Status run(Invocation *call, GError **error) {
     g_auto(Inputs) inputs = {0};
     g_autofree char *output = NULL, *says = NULL;
     Choice choice = {.seconds = 60};
- gboolean fma = false;
+    gboolean fma = false;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Write the module here, and OUT.npz beside it", "OUT.hlo"},
         {"nan", 0, 0, G_OPTION_ARG_NONE, &choice.nan, "Test that the result's NaN is still born"},
         {"finite", 0, 0, G_OPTION_ARG_NONE, &choice.finite,
          "Keep the arguments finite, and so the overflow behind the NaN"},
-        {"compare", 0, 0, G_OPTION_ARG_NONE, &choice.compare, "Test that the two engines still disagree"},
-{"fma", 0, 0, G_OPTION_ARG_NONE, &fma, "Let the JIT fuse multiplies into adds, as XLA does"},
-{"says", 0, 0, G_OPTION_ARG_STRING, &says, "The command's output must match this too",
+        {"compare", 0, 0, G_OPTION_ARG_NONE, &choice.compare,
+         "Test that the two engines still disagree"},
+        {"fma", 0, 0, G_OPTION_ARG_NONE, &fma,
+         "Let the JIT fuse multiplies into adds, as XLA does"},
+        {"says", 0, 0, G_OPTION_ARG_STRING, &says, "The command's output must match this too",
          "REGEX"},
         {"timeout", 0, 0, G_OPTION_ARG_INT, &choice.seconds,
          "End the command after this long (60); 0 never does", "SECONDS"},
         {NULL},
     };
     inputs_add_options(&inputs, call);
- comparing_add_tolerance(call, &choice.tolerance);
+    comparing_add_tolerance(call, &choice.tolerance);
     HloReduceOptions options = {.progress = isatty(STDERR_FILENO) ? show_progress : NULL};
     if (!command_parse(call, entries, error) || !example_check_path(output, &inputs, error) ||
-        !comparing_check_tolerance(choice.tolerance, error) || !inputs_run_options(&inputs, &options.run, error))
+        !comparing_check_tolerance(choice.tolerance, error) ||
+        !inputs_run_options(&inputs, &options.run, error))
         return STATUS_ERROR;
     choice.says = says;
- options.run.fma = fma;
+    options.run.fma = fma;
     g_autoptr(HloReduceTest) test = choose_test(&choice, call->operands + 1, error);
     g_auto(HloSnapshot) snapshot = {0};
     g_autoptr(HloModule) module =
@@ -124,7 +128,7 @@ const Command command_reduce = {
     .example =
         "hloscope reduce model.hlo --args args.npz --nan -o small.hlo\n"
         "hloscope reduce model.hlo --random --compare -o small.hlo\n"
-"hloscope reduce model.hlo --random -o small.hlo -- python crashes.py {module} {args}",
+        "hloscope reduce model.hlo --random -o small.hlo -- python crashes.py {module} {args}",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .run = run,

@@ -80,8 +80,8 @@ static bool print_row(Query *query, const HloTraceStep *step, GError **error) {
             return false;
         hlo_print_literal(out, value, -1);
     } else if (!print_step_value(out, query->trace, step, query->style, error)) {
- return false;
- }
+        return false;
+    }
     // A listing can be as long as the run, so it is not kept.
     puts(out->str);
     g_string_truncate(out, 0);
@@ -285,7 +285,7 @@ static bool report_difference(Query *query, HloTrace *other, const HloTraceDiffe
                                              : json_null()) == 0;
     }
     g_autoptr(GString) line = g_string_new(NULL);
- print_instruction_line(line, difference->left.instruction);
+    print_instruction_line(line, difference->left.instruction);
     g_string_append_printf(query->text,
                            "After %" PRId64 " steps that agree, this differs:\n\n  %s%s%s\n",
                            difference->compared, query->style.bold, line->str, query->style.plain);
@@ -297,8 +297,8 @@ static bool report_difference(Query *query, HloTrace *other, const HloTraceDiffe
                                mismatch ?: "the numbers are equal, but their bits are not");
     HloSourcePosition source;
     if (!hlo_step_source(query->trace, &difference->left, &source, error))
- return false;
- if (source.file) {
+        return false;
+    if (source.file) {
         hlo_print_source_position(g_string_append(query->text, "\n  "), source);
         hlo_print_source_excerpt(g_string_append_c(query->text, '\n'), query->trace, source, 0,
                                  query->style);

@@ -23,13 +23,13 @@ bool prompt_show_position(Prompt *prompt, GError **error) {
         g_string_append_printf(out, " at %s:%d", source.file, source.line);
     g_string_append_c(out, '\n');
     if (source.file)
- hlo_print_source_excerpt(out, prompt->trace, source, 0, prompt->style);
+        hlo_print_source_excerpt(out, prompt->trace, source, 0, prompt->style);
     print_instruction_line(g_string_append(g_string_append(out, "  "), prompt->style.bold),
                            here.step.instruction);
     g_string_append_printf(out, "%s\n    = ", prompt->style.plain);
     bool shown = print_step_value(out, here.trace, &here.step, prompt->style, error);
- g_string_append_c(out, '\n');
- return shown;
+    g_string_append_c(out, '\n');
+    return shown;
 }
 
 bool prompt_frame(Prompt *prompt, const PromptCommand *command, const char *rest, GError **error) {
@@ -124,9 +124,10 @@ static bool print_latest(Prompt *prompt, const HloInstruction *instruction, GErr
         return false;
     g_string_append_printf(prompt->out, "%s = ", instruction->name);
     print_short_shape(prompt->out, instruction->shape);
-    bool shown = print_step_value(g_string_append(prompt->out, "    "), latest.trace, &latest.step, prompt->style, error);
- g_string_append_c(prompt->out, '\n');
- return shown;
+    bool shown = print_step_value(g_string_append(prompt->out, "    "), latest.trace, &latest.step,
+                                  prompt->style, error);
+    g_string_append_c(prompt->out, '\n');
+    return shown;
 }
 
 bool prompt_list_operands(Prompt *prompt, const PromptCommand *command, const char *rest,
@@ -192,8 +193,8 @@ bool prompt_backtrace(Prompt *prompt, const PromptCommand *command, const char *
     HloPosition here = hlo_session_position(prompt->session);
     g_autoptr(GArray) frames = hlo_trace_frames(here.trace, &here.step, error);
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(HloSourcePosition));
-const HloInstruction *instruction = here.step.instruction;
- for (unsigned level = 0; frames && level < frames->len; level++) {
+    const HloInstruction *instruction = here.step.instruction;
+    for (unsigned level = 0; frames && level < frames->len; level++) {
         HloFrame frame = g_array_index(frames, HloFrame, frames->len - 1 - level);
         g_string_append_printf(prompt->out, "#%-2u %s%s%s (%s) in %s", level, prompt->style.bold,
                                instruction->name, prompt->style.plain,

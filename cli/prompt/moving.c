@@ -32,12 +32,14 @@ bool prompt_move(Prompt *prompt, const PromptCommand *command, const char *rest,
 
 bool prompt_until(Prompt *prompt, const PromptCommand *command, const char *rest, GError **error) {
     if (!*rest)
-        return hlo_fail(error, HLO_ERROR_INVALID, "'until' takes what 'break' does: until dot if nan");
+        return hlo_fail(error, HLO_ERROR_INVALID,
+                        "'until' takes what 'break' does: until dot if nan");
     HloBreakpoint *goal = hlo_session_add_breakpoint(prompt->session, rest, error);
     if (!goal)
         return false;
     HloStop stop = {0};
-    bool moved = hlo_session_move(prompt->session, command->move, false, &stop, prompt->progress, error);
+    bool moved =
+        hlo_session_move(prompt->session, command->move, false, &stop, prompt->progress, error);
     if (stop.breakpoint == goal->number)
         stop.breakpoint = 0;
     hlo_session_remove_breakpoint(prompt->session, goal);

@@ -1,6 +1,6 @@
 // Says in words and numbers how an element was made.
-#include "debugger/origin/origin-private.h"
 #include "debugger/describe.h"
+#include "debugger/origin/origin-private.h"
 #include "debugger/source_stack.h"
 #include "libgraph/text.h"
 
@@ -60,13 +60,19 @@ static HloElement describe_element(HloArena *arena, StepArray at, const HloLiter
         g_string_append(text, "nan"); // without its sign and payload
     else
         hlo_print_element(text, array->type, array->data, position);
-    return (HloElement){at.step.number,       at.step.instruction, at.array, position,
-                        {index, array->rank}, number,              hlo_arena_strdup(arena, text->str)};
+    return (HloElement){at.step.number,
+                        at.step.instruction,
+                        at.array,
+                        position,
+                        {index, array->rank},
+                        number,
+                        hlo_arena_strdup(arena, text->str)};
 }
 
 static const char *infix(const HloInstruction *instruction) {
     switch (instruction->opcode) {
-    case HLO_OP_COMPARE: return hlo_comparison_sign((HloDirection)hlo_attr_int(instruction, HLO_ATTR_DIRECTION));
+    case HLO_OP_COMPARE:
+        return hlo_comparison_sign((HloDirection)hlo_attr_int(instruction, HLO_ATTR_DIRECTION));
     case HLO_OP_ADD: return "+";
     case HLO_OP_SUBTRACT: return "-";
     case HLO_OP_MULTIPLY: return "*";
@@ -205,7 +211,8 @@ static HloWaypoint find_chooser(const GArray *path) {
 
 static void describe_condition(Inquiry *inquiry, HloBirth *birth, const Finding *finding) {
     StepArray at = {.array = 0};
-    if (!find_step_before(inquiry, hlo_operand(birth->chosen_by, 0), finding->choice.step, &at.step))
+    if (!find_step_before(inquiry, hlo_operand(birth->chosen_by, 0), finding->choice.step,
+                          &at.step))
         return;
     g_autoptr(HloLiteral) predicate = fetch_array(inquiry, &at);
     if (predicate && predicate->elements > 0)
@@ -227,7 +234,8 @@ static void place_birth(Inquiry *inquiry, HloBirth *birth, const Finding *findin
     g_autoptr(GArray) stack = hlo_step_source_stack(inquiry->trace, &step, &inquiry->error);
     if (!stack)
         return;
-    birth->sources.at = hlo_arena_copy(inquiry->arena, stack->data, stack->len * sizeof(HloSourcePosition));
+    birth->sources.at =
+        hlo_arena_copy(inquiry->arena, stack->data, stack->len * sizeof(HloSourcePosition));
     birth->sources.count = (int)stack->len;
 }
 
@@ -268,6 +276,6 @@ HloBirth *describe_birth(Inquiry *inquiry, HloSeek seek, const Finding *finding)
         g_autofree char *reason = write_reason(birth, result->type);
         birth->expression = hlo_arena_strdup(arena, expression);
         birth->reason = hlo_arena_strdup(arena, reason);
- }
- return inquiry->error ? NULL : birth;
+    }
+    return inquiry->error ? NULL : birth;
 }

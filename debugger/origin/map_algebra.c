@@ -13,7 +13,8 @@ static bool feed_dot(Mapping *mapping, int64_t position) {
     bool taken = false;
     for (int side = 0; side < 2; side++) {
         HloInts batch = hlo_attr_ints(mapping->instruction, sides[side].batch);
-        uint64_t summed = dimension_set(hlo_attr_ints(mapping->instruction, sides[side].contracting));
+        uint64_t summed =
+            dimension_set(hlo_attr_ints(mapping->instruction, sides[side].contracting));
         for (int d = 0; d < mapping->inputs[side].dims.count; d++) {
             int place = hlo_ints_find(batch, d);
             from[d] = summed >> d & 1 ? 0 : place >= 0 ? index[place] : index[kept++];
@@ -30,7 +31,8 @@ static bool feed_image(Mapping *mapping, const HloDimLabels *labels, const int64
     int64_t feature = output[labels->output_feature];
     int64_t features = mapping->dims.at[labels->output_feature];
     int64_t group = feature * hlo_attr_int(convolution, HLO_ATTR_FEATURE_GROUP_COUNT) / features;
-    int64_t batch_group = feature * hlo_attr_int(convolution, HLO_ATTR_BATCH_GROUP_COUNT) / features;
+    int64_t batch_group =
+        feature * hlo_attr_int(convolution, HLO_ATTR_BATCH_GROUP_COUNT) / features;
 
     HloWindow window = hlo_attr_window(convolution);
     int64_t corner[HLO_MAX_RANK], sizes[HLO_MAX_RANK];
@@ -46,9 +48,9 @@ static bool feed_image(Mapping *mapping, const HloDimLabels *labels, const int64
     bool taken = false;
     do {
         int s = 0;
-        while (s < window.count &&
-               window_reaches(window.at[s], output[labels->output_spatial[s]], place[s],
-                              image.at[labels->input_spatial[s]], &corner[labels->input_spatial[s]]))
+        while (s < window.count && window_reaches(window.at[s], output[labels->output_spatial[s]],
+                                                  place[s], image.at[labels->input_spatial[s]],
+                                                  &corner[labels->input_spatial[s]]))
             s++;
         taken |= s == window.count && feed_box(mapping, 0, corner, sizes);
     } while (hlo_index_next((HloInts){extent, window.count}, place));

@@ -22,7 +22,9 @@ static bool feed_selected(Mapping *mapping, int64_t position) {
 bool choose_elementwise(Mapping *mapping) {
     const HloInstruction *instruction = mapping->instruction;
     if (instruction->opcode != HLO_OP_SELECT)
-        return mapping_use(mapping, relation_of_operation(instruction->opcode, instruction->shape->type), feed_operands);
+        return mapping_use(mapping,
+                           relation_of_operation(instruction->opcode, instruction->shape->type),
+                           feed_operands);
     mapping->state = mapping_value(mapping, 0);
     return mapping->state && mapping_use(mapping, RELATION_MOVES, feed_selected);
 }

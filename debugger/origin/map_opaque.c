@@ -1,5 +1,5 @@
-// Instructions whose inside is closed to us: factorizations, custom calls, collectives and the like.
-// Any element of their inputs may feed any of their result, unless the values show more.
+// Instructions whose inside is closed to us: factorizations, custom calls, collectives and the
+// like. Any element of their inputs may feed any of their result, unless the values show more.
 #include "debugger/origin/mapping-private.h"
 
 static bool calls(const HloInstruction *instruction, const char *prefix) {
@@ -11,7 +11,8 @@ static bool calls(const HloInstruction *instruction, const char *prefix) {
 static int batch_rank(const Mapping *mapping) {
     const HloInstruction *instruction = mapping->instruction;
     bool by_matrix = instruction->opcode == HLO_OP_CHOLESKY ||
-                     instruction->opcode == HLO_OP_TRIANGULAR_SOLVE || calls(instruction, "lapack_");
+                     instruction->opcode == HLO_OP_TRIANGULAR_SOLVE ||
+                     calls(instruction, "lapack_");
     return by_matrix && mapping->input_count > 0
                ? CLAMP(mapping->inputs[0].dims.count - 2, 0, mapping->dims.count)
                : 0;
@@ -47,7 +48,8 @@ static bool is_top_k(const Mapping *mapping) {
     return calls(mapping->instruction, "TopK") && mapping->input_count == 1 &&
            shape->members.count == 2 && shape->members.at[1]->type == HLO_S32 &&
            hlo_shape_is_array(shape->members.at[0]) && mapping->dims.count > 0 &&
-           hlo_ints_equal(hlo_shape_dims(shape->members.at[0]), hlo_shape_dims(shape->members.at[1])) &&
+           hlo_ints_equal(hlo_shape_dims(shape->members.at[0]),
+                          hlo_shape_dims(shape->members.at[1])) &&
            mapping->inputs[0].dims.count == mapping->dims.count;
 }
 

@@ -30,8 +30,8 @@ static Row *list_rows(const Mapping *mapping, HloLiteral *const *arrays, int64_t
         for (int k = 0; k < mapping->input_count; k++) {
             int bytes = hlo_type_bytes(arrays[k]->type);
             if (i < arrays[k]->elements)
-                rows[i].contents = hlo_hash_bytes(
-                    rows[i].contents, (const char *)arrays[k]->data + i * bytes, bytes);
+                rows[i].contents = hlo_hash_bytes(rows[i].contents,
+                                                  (const char *)arrays[k]->data + i * bytes, bytes);
         }
     }
     qsort(rows, count, sizeof *rows, by_contents);

@@ -84,7 +84,8 @@ Relation relation_of_operation(HloOpcode opcode, HloType type) {
 }
 
 Relation relation_of_reducer(const HloComputation *reducer) {
-    return relation_of_operation(hlo_computation_sole_operation(reducer), reducer->root->shape->type);
+    return relation_of_operation(hlo_computation_sole_operation(reducer),
+                                 reducer->root->shape->type);
 }
 
 bool window_reaches(HloWindowDim window, int64_t output, int64_t place, int64_t size,
@@ -97,6 +98,7 @@ bool window_reaches(HloWindowDim window, int64_t output, int64_t place, int64_t 
 Arrivals *arrivals_new(Mapping *mapping, int input) {
     Arrivals *arrivals = HLO_NEW(mapping->arena, Arrivals, 1);
     arrivals->first = HLO_NEW(mapping->arena, int64_t, hlo_size_product(mapping->dims));
-    arrivals->next = HLO_NEW(mapping->arena, int64_t, hlo_size_product(mapping->inputs[input].dims));
+    arrivals->next =
+        HLO_NEW(mapping->arena, int64_t, hlo_size_product(mapping->inputs[input].dims));
     return arrivals;
 }

@@ -44,8 +44,8 @@ typedef struct {
     GArray *path; // of HloWaypoint, from there to the start
     int start_array;
     struct {
- int64_t step, position;
- } choice; // an element of the path's first select; its step is 0 where there is none
+        int64_t step, position;
+    } choice;            // an element of the path's first select; its step is 0 where there is none
     HloMakerList makers; // of all that it reached, earliest first
 } Finding;
 

@@ -63,10 +63,12 @@ static void add_causes(Inquiry *inquiry, HloOrigin *origin, const HloBirth *birt
         const HloElement *operand = &birth->operands.at[i];
         bool is_infinite = isinf(operand->number);
         if (is_infinite || (operand->number == 0 && zero_matters(birth))) {
-            add_cause(inquiry, origin, birth, operand, is_infinite ? HLO_SEEK_INFINITY : HLO_SEEK_ZERO);
+            add_cause(inquiry, origin, birth, operand,
+                      is_infinite ? HLO_SEEK_INFINITY : HLO_SEEK_ZERO);
             explained = true;
         }
-        if (!largest || (birth->seek == HLO_SEEK_INFINITY && fabs(operand->number) > fabs(largest->number)))
+        if (!largest ||
+            (birth->seek == HLO_SEEK_INFINITY && fabs(operand->number) > fabs(largest->number)))
             largest = operand;
     }
     if (!explained && largest && hlo_opcode_is_elementwise(birth->element.instruction->opcode))

@@ -8,7 +8,7 @@ enum { MOST_MAKERS = 8, MOST_WAYPOINTS = 8, MOST_CALLERS = 4 };
 typedef struct {
     GString *out;
     HloTrace *trace;
- HloStyle style;
+    HloStyle style;
 } Report;
 
 static const char *noun(HloSeek seek) {
@@ -26,8 +26,9 @@ static void print_element(GString *out, const HloElement *element) {
 }
 
 static void print_when(Report *report, const HloBirth *birth) {
- GString *out = report->out;
-    g_string_append_printf(out, "at step %" PRId64, hlo_origin_step_in(report->trace, birth->element.step));
+    GString *out = report->out;
+    g_string_append_printf(out, "at step %" PRId64,
+                           hlo_origin_step_in(report->trace, birth->element.step));
     if (birth->iterations.count > 0) {
         g_string_append(out, ", in ");
         hlo_print_iterations(out, birth->iterations);
@@ -48,7 +49,8 @@ static void print_equation(Report *report, const HloBirth *birth) {
     g_string_append_printf(out, "  %s", report->style.bold);
     print_element(out, &birth->element);
     if (birth->expression)
-        g_string_append_printf(out, instruction->opcode == HLO_OP_COMPARE ? " = (%s)" : " = %s", birth->expression);
+        g_string_append_printf(out, instruction->opcode == HLO_OP_COMPARE ? " = (%s)" : " = %s",
+                               birth->expression);
     g_string_append_printf(out, " = %s%s", birth->element.text, report->style.plain);
     if (birth->reason)
         g_string_append_printf(out, "    (%s)", birth->reason);
@@ -127,11 +129,12 @@ static void print_makers(Report *report, const char *title, HloMakerList makers)
     for (int i = 0; i < MIN(makers.count, MOST_MAKERS); i++) {
         HloMaker maker = makers.at[i];
         g_string_append_printf(out, "  %s (%s) at step %" PRId64, maker.instruction->name,
-                               hlo_instruction_opcode_name(maker.instruction), hlo_origin_step_in(report->trace, maker.first_step));
+                               hlo_instruction_opcode_name(maker.instruction),
+                               hlo_origin_step_in(report->trace, maker.first_step));
         if (maker.steps > 1)
             g_string_append_printf(out, " and %" PRId64 " more", maker.steps - 1);
         if (maker.source.file)
-hlo_print_source_position(g_string_append(out, ", "), maker.source);
+            hlo_print_source_position(g_string_append(out, ", "), maker.source);
         g_string_append_c(out, '\n');
     }
     if (makers.count > MOST_MAKERS)
@@ -178,7 +181,9 @@ void hlo_print_origin(GString *out, const HloOrigin *origin, HloTrace *trace, bo
     }
     HLO_EACH (cause, origin->causes) {
         const HloInstruction *chooser = cause->effect->chosen_by;
-        g_autofree char *subject = g_strdup_printf("\nThe %s that %s read", chooser ? "condition" : noun(cause->seek), (chooser ?: cause->effect->element.instruction)->name);
+        g_autofree char *subject =
+            g_strdup_printf("\nThe %s that %s read", chooser ? "condition" : noun(cause->seek),
+                            (chooser ?: cause->effect->element.instruction)->name);
         print_birth(&report, cause, subject);
     }
     print_makers(&report, is_fault ? "Others that arrive there too" : "Equal values come from",

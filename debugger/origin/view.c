@@ -30,7 +30,8 @@ const HloTraceStep *step_view_operand(StepView *view, int input) {
     InputFacts *facts = &view->facts[input];
     if (!facts->has_step)
         facts->has_step = find_step_before(
-            view->inquiry, hlo_operand(view->mapping.instruction, view->mapping.inputs[input].operand),
+            view->inquiry,
+            hlo_operand(view->mapping.instruction, view->mapping.inputs[input].operand),
             view->made.step.number, &facts->step);
     return facts->has_step ? &facts->step : NULL;
 }

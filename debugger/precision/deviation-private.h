@@ -8,7 +8,7 @@ typedef struct {
     long double squared_error, squared_size; // which the squares of doubles cannot overflow
     double ulps, max_ulps;
     int64_t count, overflows, underflows;
- int64_t unmeasured; // not finite in the exact value
+    int64_t unmeasured; // not finite in the exact value
 } Deviation;
 
 #pragma GCC visibility push(hidden)

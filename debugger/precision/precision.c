@@ -211,7 +211,7 @@ static HloPrecision *conclude(HloRounding *roundings, int count, HloLiteral *res
         Deviation deviation = deviation_of(got->pdata[i], want->pdata[i]);
         precision->result_errors.at[i] =
             deviation.overflows ? INFINITY : deviation_relative(deviation);
- precision->unmeasured += deviation.unmeasured;
+        precision->unmeasured += deviation.unmeasured;
     }
     precision->results_agree = hlo_literals_agree(result, shadow_result, NULL, NULL);
     return precision;

@@ -207,8 +207,10 @@ void hlo_report_add_diff(HloReport *report, const HloDiff *diff, int most_lines)
     if (count > 0)
         hlo_report_add(report, HLO_LINE_HEADING, "%d rewrite%s: %s", count, count == 1 ? "" : "s",
                        summary);
-    else if (hlo_diff_is_empty(diff) && diff->modules[HLO_BEFORE]->instruction_count != diff->modules[HLO_AFTER]->instruction_count)
-        hlo_report_add(report, HLO_LINE_HEADING, "No change, but in the calls and tuples that hand values on");
+    else if (hlo_diff_is_empty(diff) && diff->modules[HLO_BEFORE]->instruction_count !=
+                                            diff->modules[HLO_AFTER]->instruction_count)
+        hlo_report_add(report, HLO_LINE_HEADING,
+                       "No change, but in the calls and tuples that hand values on");
     else
         hlo_report_add(report, HLO_LINE_HEADING, "%s%s", summary,
                        hlo_diff_is_empty(diff) ? "" : "; what is computed is the same");

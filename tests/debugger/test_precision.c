@@ -36,7 +36,7 @@ static void test_added_not_inherited(void) {
     g_assert_cmpint(found.precision->ranking.count, ==, 1);
     g_assert_cmpfloat(found.worst.max_ulps, ==, 0.25);
     g_assert_cmpfloat_with_epsilon(found.worst.added, 1.0 / 513, 1e-12);
-    
+
     g_assert_true(found.precision->results_agree);
 }
 
@@ -63,15 +63,15 @@ static void test_cancellation(void) {
 
 // A bf16 counter stops at 256.
 static void test_accumulation(void) {
-    g_auto(Measure) found = measure(
-        "test { s = (s32[], bf16[]) parameter(0)\n i = get-tuple-element(s), index=0\n"
-        "  n = s32[] constant(512)\n go = compare(i, n), direction=LT }\n"
-        "body { s = (s32[], bf16[]) parameter(0)\n i = get-tuple-element(s), index=0\n"
-        "  x = get-tuple-element(s), index=1\n one = s32[] constant(1)\n j = add(i, one)\n"
-        "  unit = bf16[] constant(1)\n count = add(x, unit)\n next = tuple(j, count) }\n"
-        "ENTRY main { s = (s32[], bf16[]) constant((0, 0))\n"
-        "  loop = while(s), condition=test, body=body }",
-        "count");
+    g_auto(Measure) found =
+        measure("test { s = (s32[], bf16[]) parameter(0)\n i = get-tuple-element(s), index=0\n"
+                "  n = s32[] constant(512)\n go = compare(i, n), direction=LT }\n"
+                "body { s = (s32[], bf16[]) parameter(0)\n i = get-tuple-element(s), index=0\n"
+                "  x = get-tuple-element(s), index=1\n one = s32[] constant(1)\n j = add(i, one)\n"
+                "  unit = bf16[] constant(1)\n count = add(x, unit)\n next = tuple(j, count) }\n"
+                "ENTRY main { s = (s32[], bf16[]) constant((0, 0))\n"
+                "  loop = while(s), condition=test, body=body }",
+                "count");
     g_assert_true(found.worst.accumulates);
     g_assert_cmpint(found.worst.steps, ==, 512);
     g_assert_cmpfloat(found.precision->result_errors.at[1], ==, 0.5);
@@ -88,7 +88,8 @@ static void test_shadow_keeps_up_with_random_programs(void) {
         g_autoptr(HloModule) module = test_random_program(seed);
         g_autoptr(GPtrArray) arguments = test_random_arguments(module, seed);
         g_autoptr(GError) error = NULL;
-        g_autoptr(HloPrecision) found = hlo_precision_measure(module, arguments, NULL, NULL, &error);
+        g_autoptr(HloPrecision) found =
+            hlo_precision_measure(module, arguments, NULL, NULL, &error);
         g_assert_no_error(error);
         HLO_EACH (rounding, found->ranking)
             g_assert_true(rounding.overflows > 0 ? isinf(rounding.added) : rounding.added <= 1);

@@ -111,15 +111,12 @@ static void test_wrong_breakpoints(Fixture *fixture, const void *data) {
 
 static void test_slices(void) {
     static const char *const cases[][2] = {
-        {"[1][0, :2]", "s32[2] {0, 1}"},
-        {"[1][-1][::-2]", "s32[2] {5, 3}"},
-        {"[-1][..., 1]", "s32[2] {1, 4}"},
-        {"[1][:, 1:99]", "s32[2,2] {{1, 2}, {4, 5}}"},
-        {"[1][1, 2:1]", "s32[0] {}"},
-        {"[0]", "f32[] 7"},
+        {"[1][0, :2]", "s32[2] {0, 1}"},   {"[1][-1][::-2]", "s32[2] {5, 3}"},
+        {"[-1][..., 1]", "s32[2] {1, 4}"}, {"[1][:, 1:99]", "s32[2,2] {{1, 2}, {4, 5}}"},
+        {"[1][1, 2:1]", "s32[0] {}"},      {"[0]", "f32[] 7"},
     };
     static const char *const refusals[][2] = {
-        {"[1][2]", "out of range"}, {"[1][0, 0, 0]", "too many indices"},
+        {"[1][2]", "out of range"},  {"[1][0, 0, 0]", "too many indices"},
         {"[1][::0]", "cannot be 0"}, {"[:]", "a tuple takes one index"},
         {"[1][0", "in brackets"},
     };

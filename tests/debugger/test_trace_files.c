@@ -98,7 +98,8 @@ static int64_t record_within(const char *path, rlim_t bytes) {
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, usual.rlim_max});
     int64_t committed = 0;
     g_autoptr(GError) error = NULL;
-    record_endless(path, NULL, &(HloProgress){.report = note_committed, .data = &committed}, &error);
+    record_endless(path, NULL, &(HloProgress){.report = note_committed, .data = &committed},
+                   &error);
     setrlimit(RLIMIT_FSIZE, &usual);
     g_assert_error(error, HLO_ERROR, HLO_ERROR_IO);
     assert_error_says(error, "t.db: ");

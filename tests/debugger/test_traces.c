@@ -108,11 +108,11 @@ static void count_calls(void *out, const void **in) {
 
 // A replay has no registry, so it could not call them. It must not need to.
 static void test_user_code_is_not_called_again(const void *compiled) {
-    g_autoptr(HloModule) module = test_parse(
-        "main { a = f32[8] custom-call(), custom_call_target=\"count\", "
-        "custom_call_has_side_effect=true\n"
-        "b = f32[8] custom-call(a), custom_call_target=\"count\"\n"
-        "sum = f32[8] add(a, b)\n ROOT square = f32[8] multiply(sum, sum) }");
+    g_autoptr(HloModule) module =
+        test_parse("main { a = f32[8] custom-call(), custom_call_target=\"count\", "
+                   "custom_call_has_side_effect=true\n"
+                   "b = f32[8] custom-call(a), custom_call_target=\"count\"\n"
+                   "sum = f32[8] add(a, b)\n ROOT square = f32[8] multiply(sum, sum) }");
     g_autoptr(HloCustomCalls) calls = hlo_custom_calls_new();
     hlo_custom_calls_add(calls, "count", HLO_CUSTOM_CALL(count_calls));
     HloRunOptions options = {.custom_calls = calls};
@@ -146,8 +146,9 @@ static void test_first_difference(void) {
     g_autoptr(HloModule) module = draining_loop(3), longer = draining_loop(4);
     g_autoptr(GPtrArray) arguments = draining_arguments();
     g_autoptr(GPtrArray) nearby = test_literals("f32[6] {9, 8, 3.5001, 7, 100000, 20}", NULL);
-    g_autoptr(HloTrace) first = test_trace(module, arguments), again = test_trace(module, arguments),
-                        moved = test_trace(module, nearby), other = test_trace(longer, arguments);
+    g_autoptr(HloTrace) first = test_trace(module, arguments),
+                        again = test_trace(module, arguments), moved = test_trace(module, nearby),
+                        other = test_trace(longer, arguments);
     HloTraceDifference difference;
     g_assert_true(hlo_traces_compare(first, again, NULL, &difference, NULL, NULL));
     g_assert_false(difference.differs);
@@ -157,8 +158,8 @@ static void test_first_difference(void) {
     g_assert_cmpstr(difference.left.instruction->name, ==, "turns");
 
     // The levels stay within this, and the sum of their logarithms does not.
-    g_assert_true(hlo_traces_compare(first, moved, &(HloTolerance){.atol = 1.5e-4}, &difference,
-                                     NULL, NULL));
+    g_assert_true(
+        hlo_traces_compare(first, moved, &(HloTolerance){.atol = 1.5e-4}, &difference, NULL, NULL));
     g_assert_true(difference.differs);
     g_assert_cmpstr(difference.left.instruction->name, ==, "more");
 }
