@@ -7,16 +7,10 @@ add_library(sample_plugin MODULE custom_call/plugin.c)
 set_target_properties(sample_plugin PROPERTIES PREFIX "" OUTPUT_NAME plugin)
 target_link_options(sample_plugin PRIVATE LINKER:--no-as-needed) # libc, as real plugins have it
 
-add_executable(sample_registry custom_call/registry.c)
-target_link_libraries(sample_registry PRIVATE hlo_executor)
-add_test(NAME samples/registry COMMAND sample_registry)
-set_tests_properties(samples/registry PROPERTIES PASS_REGULAR_EXPRESSION "^{0, 2.5, 5}\n$")
-
-set(sample_engines interp)
 add_library(sample_support STATIC support/run.c)
 target_link_libraries(sample_support PUBLIC hlo_executor hlo_tfgraph)
 
-foreach(source builder/square_roots dynamic_binding/padded_mean tensorflow/import)
+foreach(source builder/square_roots custom_call/registry dynamic_binding/padded_mean tensorflow/import)
   cmake_path(GET source FILENAME name)
   add_executable(sample_${name} ${source}.c)
   target_link_libraries(sample_${name} PRIVATE sample_support)
@@ -24,7 +18,7 @@ endforeach()
 
 # sample_test(NAME RESULT program [argument...]) runs the program on each engine.
 function(sample_test name result program)
-  foreach(engine ${sample_engines})
+  foreach(engine interp jit)
     add_test(NAME samples/${name}/${engine} COMMAND ${program} ${engine} ${ARGN}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(samples/${name}/${engine} PROPERTIES
@@ -33,6 +27,7 @@ function(sample_test name result program)
 endfunction()
 
 sample_test(builder "{1.41, 3, 7.07}" sample_square_roots)
+sample_test(custom_call "{0, 2.5, 5}" sample_registry)
 sample_test(dynamic_binding "\\(3, {-2, -1, 3}\\)" sample_padded_mean)
 sample_test(functions "{1, 4, 5}" sample_import tensorflow/functions.pbtxt)
 sample_test(stacks "{2, 4, 6}" sample_import tensorflow/stacks.pbtxt)

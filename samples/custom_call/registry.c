@@ -1,10 +1,7 @@
 // Builds a program with a custom call, and runs it on a function of this file.
 #include "executor/custom_call.h"
-#include "executor/interpreter/machine.h"
 #include "libgraph/builder.h"
-#include "libgraph/text.h"
-
-#include <stdio.h>
+#include "samples/support/run.h"
 
 enum { LENGTH = 3 };
 
@@ -32,20 +29,12 @@ static HloModule *build(GError **error) {
     return hlo_builder_finish(b, hlo_build_custom_call(b, &spec, HLO_OPERANDS(x)), error);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     g_autoptr(HloCustomCalls) calls = hlo_custom_calls_new();
     hlo_custom_calls_add(calls, "scale", HLO_CUSTOM_CALL(scale));
     HloRunOptions options = {.custom_calls = calls};
 
     g_autoptr(GError) error = NULL;
     g_autoptr(HloModule) module = build(&error);
-    g_autoptr(HloLiteral) result =
-        module ? hlo_interpret(module, NULL, &options, NULL, &error) : NULL;
-    if (!result) {
-        fprintf(stderr, "%s\n", error->message);
-        return 1;
-    }
-    g_autofree char *text = hlo_literal_to_string(result, -1);
-    puts(text);
-    return 0;
+    return module ? sample_run(argv[1], module, (const char *[]){NULL}, &options) : sample_fail(error);
 }

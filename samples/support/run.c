@@ -1,6 +1,6 @@
 #include "samples/support/run.h"
 
-#include "executor/interpreter/machine.h"
+#include "executor/engine.h"
 #include "libgraph/text.h"
 
 int sample_fail(const GError *error) {
@@ -8,21 +8,16 @@ int sample_fail(const GError *error) {
     return 1;
 }
 
-static HloLiteral *execute(const char *engine, const HloModule *module, const GPtrArray *arguments,
-                           const HloRunOptions *options, GError **error) {
-    if (!engine || g_str_equal(engine, "interp"))
-        return hlo_interpret(module, arguments, options, NULL, error);
-    hlo_fail(error, HLO_ERROR_INVALID, "there is no engine '%s'", engine);
-    return NULL;
-}
-
-int sample_run(const char *engine, const HloModule *module, const char *const *arguments,
+int sample_run(const char *engine_name, const HloModule *module, const char *const *arguments,
                const HloRunOptions *options) {
     g_autoptr(GError) error = NULL;
+    HloEngine engine = HLO_ENGINE_INTERPRETER;
+    if (engine_name && !hlo_engine_from_name(engine_name, &engine, &error))
+        return sample_fail(error);
     g_autoptr(GPtrArray) values = hlo_literal_list_new();
     for (; *arguments && !error; arguments++)
         g_ptr_array_add(values, hlo_literal_parse(*arguments, &error));
-    g_autoptr(HloLiteral) result = error ? NULL : execute(engine, module, values, options, &error);
+    g_autoptr(HloLiteral) result = error ? NULL : hlo_run(module, engine, values, options, &error);
     if (!result)
         return sample_fail(error);
     g_autofree char *text = hlo_literal_to_string(result, -1);

@@ -5,7 +5,7 @@
 
 // Runs `module` on the engine, prints its result and returns 0. `arguments` are literals as text,
 // ending with NULL. `options` may be NULL.
-int sample_run(const char *engine, const HloModule *module, const char *const *arguments,
+int sample_run(const char *engine_name, const HloModule *module, const char *const *arguments,
                const HloRunOptions *options);
 // Prints the error and returns 1.
 int sample_fail(const GError *error);

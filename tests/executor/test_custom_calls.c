@@ -1,27 +1,31 @@
-// Custom calls from a registry. tests/cli/test_plugin.c has those from a library.
+// Custom calls from a registry, on both engines. tests/cli/test_plugin.c has those from a library.
 #include "executor/custom_call.h"
-#include "executor/interpreter/machine.h"
+#include "executor/engine.h"
 #include "tests/support/support.h"
 
-static HloLiteral *run(const char *body, HloAnyCall *function, GError **error) {
+static HloLiteral *run(HloEngine engine, const char *body, HloAnyCall *function, GError **error) {
     g_autofree char *text = g_strdup_printf("main { %s }", body);
     g_autoptr(HloModule) module = test_parse(text);
     g_autoptr(HloCustomCalls) calls = hlo_custom_calls_new();
     hlo_custom_calls_add(calls, "mine", function);
-    return hlo_interpret(module, NULL, &(HloRunOptions){.custom_calls = calls}, NULL, error);
+    return hlo_run(module, engine, NULL, &(HloRunOptions){.custom_calls = calls}, error);
 }
 
 static void expect(const char *body, HloAnyCall *function, const char *value) {
+    for (HloEngine engine = HLO_ENGINE_INTERPRETER; engine <= HLO_ENGINE_JIT; engine++) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(HloLiteral) result = run(body, function, &error);
+    g_autoptr(HloLiteral) result = run(engine, body, function, &error);
     g_assert_no_error(error);
     assert_literal(result, value);
 }
+}
 
 static void expect_error(const char *body, HloAnyCall *function, const char *words) {
+    for (HloEngine engine = HLO_ENGINE_INTERPRETER; engine <= HLO_ENGINE_JIT; engine++) {
     g_autoptr(GError) error = NULL;
-    g_assert_null(run(body, function, &error));
+    g_assert_null(run(engine, body, function, &error));
     assert_error_says(error, words);
+}
 }
 
 #define MATRIX "x = s32[2,3] constant({{1, 2, 3}, {4, 5, 6}}) "
@@ -107,6 +111,18 @@ static void test_refusals_come_first(void) {
                  HLO_CUSTOM_CALL(never_called), "API_VERSION_TYPED_FFI");
 }
 
+static void count_calls(void *out, const void **in) {
+    static int32_t calls; // each run makes three
+    *(int32_t *)out = calls++ % 3;
+}
+
+#define EFFECT " = s32[] custom-call()" MINE ", custom_call_has_side_effect=true "
+
+static void test_side_effects_keep_their_number_and_order(void) {
+    expect("a" EFFECT "unused" EFFECT "c" EFFECT "r = tuple(c, a)", HLO_CUSTOM_CALL(count_calls),
+           "(s32[], s32[]) (2, 0)");
+}
+
 static void test_whose_code(void) {
     g_autoptr(HloModule) module =
         test_parse("main { a = f32[] custom-call()" MINE
@@ -123,6 +139,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/custom-calls/binary-config", test_binary_config);
     g_test_add_func("/custom-calls/failed-status", test_failed_status);
     g_test_add_func("/custom-calls/refusals-come-first", test_refusals_come_first);
+    g_test_add_func("/custom-calls/side-effects-keep-their-number-and-order", test_side_effects_keep_their_number_and_order);
     g_test_add_func("/custom-calls/whose-code", test_whose_code);
     return g_test_run();
 }

@@ -1,19 +1,19 @@
 // What a run takes from and gives to the world: feeds, host transfers and random draws.
-#include "executor/interpreter/machine.h"
+#include "executor/engine.h"
 #include "tests/support/support.h"
 
-static HloLiteral *run(const char *text, HloRunOptions options) {
+static HloLiteral *run(const void *engine, const char *text, HloRunOptions options) {
     g_autoptr(HloModule) module = test_parse(text);
     GError *error = NULL;
-    HloLiteral *result = hlo_interpret(module, NULL, &options, NULL, &error);
+    HloLiteral *result = hlo_run(module, GPOINTER_TO_INT(engine), NULL, &options, &error);
     g_assert_no_error(error);
     return result;
 }
 
-static void test_feeds_keep_their_order(void) {
+static void test_feeds_keep_their_order(const void *engine) {
     g_autoptr(GPtrArray) infeed = test_literals("s32[2] {1, 2}", "f64[] 0.5", "s32[] 7", NULL);
     g_autoptr(GPtrArray) outfeed = hlo_literal_list_new();
-    g_autoptr(HloLiteral) token = run(
+    g_autoptr(HloLiteral) token = run(engine,
         "e { t0 = token[] after-all()\n"
         "  in = ((s32[2], f32[]), token[]) infeed(t0)\n"
         "  pair = get-tuple-element(in), index=0  t1 = get-tuple-element(in), index=1\n"
@@ -30,13 +30,13 @@ static void test_feeds_keep_their_order(void) {
     assert_literal(outfeed->pdata[2], "f32[] 0.5");
 }
 
-static void test_draws_follow_the_seed(void) {
+static void test_draws_follow_the_seed(const void *engine) {
     const char *text = "e { low = s32[] constant(0)  high = s32[] constant(1000000)\n"
                        "  a = s32[4] rng(low, high), distribution=rng_uniform\n"
                        "  b = s32[4] rng(low, high), distribution=rng_uniform  t = tuple(a, b) }";
-    g_autoptr(HloLiteral) first = run(text, (HloRunOptions){.seed = 1});
-    g_autoptr(HloLiteral) again = run(text, (HloRunOptions){.seed = 1});
-    g_autoptr(HloLiteral) other = run(text, (HloRunOptions){.seed = 2});
+    g_autoptr(HloLiteral) first = run(engine, text, (HloRunOptions){.seed = 1});
+    g_autoptr(HloLiteral) again = run(GINT_TO_POINTER(HLO_ENGINE_INTERPRETER), text, (HloRunOptions){.seed = 1});
+    g_autoptr(HloLiteral) other = run(engine, text, (HloRunOptions){.seed = 2});
     g_assert_true(hlo_literal_identical(first, again));
     g_assert_false(hlo_literal_identical(first, other));
     g_assert_false(hlo_literal_identical(first->members.at[0], first->members.at[1]));
@@ -44,7 +44,11 @@ static void test_draws_follow_the_seed(void) {
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
-    g_test_add_func("/effects/feeds-keep-their-order", test_feeds_keep_their_order);
-    g_test_add_func("/effects/draws-follow-the-seed", test_draws_follow_the_seed);
+    for (HloEngine engine = HLO_ENGINE_INTERPRETER; engine <= HLO_ENGINE_JIT; engine++) {
+        g_autofree char *feeds = g_strconcat("/effects/feeds/", hlo_engine_name(engine), NULL);
+        g_autofree char *draws = g_strconcat("/effects/draws/", hlo_engine_name(engine), NULL);
+        g_test_add_data_func(feeds, GINT_TO_POINTER(engine), test_feeds_keep_their_order);
+        g_test_add_data_func(draws, GINT_TO_POINTER(engine), test_draws_follow_the_seed);
+    }
     return g_test_run();
 }
