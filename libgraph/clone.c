@@ -90,5 +90,10 @@ HloModule *hlo_module_clone(const HloModule *module) {
     copy->entry = copy->computations.at[module->entry->id];
     bool tidy = hlo_module_tidy(copy, NULL);
     g_assert(tidy);
+    copy->text = g_strdup(module->text); // so that errors still show their line
+    HLO_EACH (computation, module->computations)
+        HLO_EACH (original, computation->instructions)
+            copy->computations.at[computation->id]->instructions.at[original->index]->text_offset =
+                original->text_offset;
     return copy;
 }

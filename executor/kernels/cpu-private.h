@@ -15,9 +15,15 @@
 #define HLO_CPU_HAS(feature) false
 #endif
 
+#ifdef __clang__
+#define HLO_CLANG_HAS(feature) __has_feature(feature)
+#else
+#define HLO_CLANG_HAS(feature) 0
+#endif
+
 // A specialized function is compiled anew for each caller's constant arguments, and its unrolled
 // loops then run over registers. With sanitizers that would take minutes, and gain nothing.
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || HLO_CLANG_HAS(address_sanitizer)
 #define HLO_SPECIALIZED static inline
 #define HLO_UNROLL(i, count) for (int i = 0; i < (count); i++)
 #else

@@ -233,7 +233,8 @@ static void set_window(HloInstruction *started, HloWindow window) {
         dims[d].base_dilation = or_one(dims[d].base_dilation);
         dims[d].window_dilation = or_one(dims[d].window_dilation);
     }
-    hlo_attr_set_window(started, (HloWindow){dims, window.count});
+    if (window.count > 0) // XLA writes none for a scalar
+        hlo_attr_set_window(started, (HloWindow){dims, window.count});
 }
 
 HloInstruction *hlo_build_reduce_window(HloBuilder *builder, HloInstruction *x,
