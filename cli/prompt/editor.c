@@ -106,7 +106,8 @@ void prompt_converse(Prompt *prompt) {
     el_set(editor, EL_EDITOR, "emacs");
     el_set(editor, EL_SIGNAL, 1);
     el_set(editor, EL_HIST, history, lines);
-    el_set(editor, EL_ADDFN, "complete", "Complete a command or a name", complete);
+    // el_set would leak its copies of these texts.
+    el_wset(editor, EL_ADDFN, L"complete", L"Complete a command or a name", complete);
     el_set(editor, EL_BIND, "^I", "complete", NULL);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_source(editor, NULL);
