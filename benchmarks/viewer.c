@@ -1,24 +1,34 @@
-// How fast the viewer is: `xvfb-run -s "-screen 0 1600x1000x24" build/benchmarks/viewer MODULE...`,
-// with GSK_RENDERER=cairo. The word `generated` stands for a module of 500,000 instructions.
+// How fast the viewer is: `xvfb-run -s "-screen 0 1400x900x24" build/benchmarks/viewer MODULE...`.
+// The word `generated` stands for a module of 500,000 instructions. Times are by the wall clock, or
+// with `--cpu` first, those of the viewer's threads and children together.
 //
 // first   `hloscope view --screenshot`, from start to exit, and the most memory that it took
-// open    from opening a group to its picture on the screen, for a sample of the groups
-// frame   painting while panning over a crowded picture at three zooms
-// search  a query of each kind
+// open    from opening a group to its picture in the window: a sample of the groups, each from the
+//         overview, and then one after another until the picture is as crowded as it gets
+// frame   one frame of the window while panning over that picture, at three zooms
+// search  from a query of each kind to the end of the frame that lists its matches
 #include "libgraph/file.h"
-#include "libgraph/load.h"
-#include "libgraph/search.h"
-#include "viewer/canvas/graph_view.h"
+#include "viewer/application.h"
+#include "viewer/screenshot.h"
 
-#include <adwaita.h>
 #include <glib/gstdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 enum { SAMPLED_GROUPS = 24, FRAMES_A_ZOOM = 30, GENERATED_INSTRUCTIONS = 500000 };
 
+static bool counts_cpu;
+
+static double cpu_milliseconds(int who) {
+    struct rusage usage;
+    getrusage(who, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e3 +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e3;
+}
+
 static double milliseconds(void) {
-    return (double)g_get_monotonic_time() / 1e3;
+    return counts_cpu ? cpu_milliseconds(RUSAGE_SELF) + cpu_milliseconds(RUSAGE_CHILDREN)
+                      : (double)g_get_monotonic_time() / 1e3;
 }
 
 static int compare_times(const void *a, const void *b) {
@@ -100,19 +110,24 @@ static void open_group(HloGraphView *view, const HloGroup *group, GArray *times)
     add_time_since(times, start);
 }
 
-// Opens a sample, and then the first groups until the picture is as crowded as it gets.
-static void open_groups(HloGraphView *view, const HloGroups *groups, GArray *times) {
-    for (int i = groups->all.count - 1; i > 0; i -= 1 + groups->all.count / SAMPLED_GROUPS)
-        open_group(view, groups->all.at[i], times);
-    hlo_graph_view_show_overview(view);
-    wait_for(view, "drawn");
+static void show_overview(ViewerWindow *window) {
+    hlo_graph_view_show_overview(window_graph(window));
+    window_wait_until_drawn(window);
+}
+
+static void open_groups(ViewerWindow *window, GArray *times) {
+    const HloGroups *groups = window_session(window)->document->groups;
+    for (int i = groups->all.count - 1; i > 0; i -= 1 + groups->all.count / SAMPLED_GROUPS) {
+        open_group(window_graph(window), groups->all.at[i], times);
+        show_overview(window);
+    }
     g_autofree bool *open = g_new0(bool, groups->all.count);
     hlo_group_open_overview(groups->top, open);
     for (int i = 1; i < groups->all.count; i++) {
         open[i] = true;
-        if (hlo_group_count_nodes(groups->top, open) > HLO_PICTURE_MOST_NODES / 2)
+        if (hlo_group_count_nodes(groups->top, open) > HLO_GRAPH_VIEW_MOST_NODES)
             break;
-        open_group(view, groups->all.at[i], times);
+        open_group(window_graph(window), groups->all.at[i], times);
     }
 }
 
@@ -134,58 +149,66 @@ static void pan(HloGraphView *view, GArray *times) {
     g_signal_handler_disconnect(clock, handler);
 }
 
-static void search(const HloScopeTree *tree, GArray *times) {
+static void search(ViewerWindow *window, GArray *times) {
     static const char *const queries[] = {"a", "dot", "op:add", "f32[", "scope:layer", "line:12"};
+    ViewerSession *session = window_session(window);
     for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
+        window_wait_until_drawn(window);
         double start = milliseconds();
-        g_ptr_array_unref(hlo_search(tree, queries[i], NULL));
+        session_search(session, queries[i]);
+        wait_for(session, "changed");
+        wait_for(gtk_widget_get_frame_clock(GTK_WIDGET(window)), "after-paint");
         add_time_since(times, start);
     }
 }
 
-static bool measure(HloGraphView *view, const char *path, GError **error) {
-    g_autoptr(HloModule) module = hlo_module_load(path, NULL, error);
-    if (!module)
-        return false;
-    g_autoptr(HloScopeTree) tree = hlo_scope_tree_new(module, HLO_SCOPES_NESTED);
-    g_autoptr(HloGroups) groups = hlo_groups_new(tree);
-    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
-    hlo_graph_view_set_module(view, groups, NULL);
-    wait_for(view, "drawn");
-    open_groups(view, groups, times);
-    print_times(times);
-    pan(view, times);
-    print_times(times);
-    search(tree, times);
-    print_times(times);
-    hlo_graph_view_set_module(view, NULL, NULL);
-    return true;
+static void give_up(ViewerSession *session) {
+    if (session->failure) {
+        g_printerr("%s\n", session->failure->message);
+        exit(1);
+    }
 }
 
-static void give_up(HloGraphView *view, const char *message) {
-    g_printerr("%s\n", message);
-    exit(1);
+static void measure(GtkApplication *application, const char *path) {
+    g_autoptr(ViewerSession) session = session_new();
+    g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+    g_signal_connect(session, "changed", G_CALLBACK(give_up), NULL);
+    session_open(session, path, (OpenOptions){0});
+    ViewerWindow *window = window_new(application, session);
+    gtk_window_present(GTK_WINDOW(window));
+    window_wait_until_drawn(window);
+    open_groups(window, times);
+    print_times(times);
+    pan(window_graph(window), times);
+    print_times(times);
+    show_overview(window);
+    search(window, times);
+    print_times(times);
+    gtk_window_destroy(GTK_WINDOW(window));
 }
 
 int main(int argc, char **argv) {
-    adw_init();
-    GtkWidget *view = hlo_graph_view_new();
-    g_signal_connect(view, "failed", G_CALLBACK(give_up), NULL);
-    gtk_window_present(g_object_new(GTK_TYPE_WINDOW, "default-width", 1400, "default-height", 900,
-                                    "child", view, NULL));
+    counts_cpu = argc > 1 && g_str_equal(argv[1], "--cpu");
     g_autoptr(GError) error = NULL;
-    g_autofree char *folder = g_dir_make_tmp(NULL, &error);
+    application_choose_defaults();
+    g_autoptr(GtkApplication) application = application_start(&error);
+    g_autofree char *folder = application ? g_dir_make_tmp(NULL, &error) : NULL;
+    if (!folder) {
+        g_printerr("%s\n", error->message);
+        return 1;
+    }
     g_autofree char *generated = g_build_filename(folder, "generated.hlo", NULL);
     printf("%-26s %6s %5s %13s %13s %13s\n", "ms; median and worst", "first", "MB", "open", "frame",
            "search");
-    for (int i = 1; i < argc && !error; i++) {
+    for (int i = 1 + counts_cpu; i < argc && !error; i++) {
         bool is_generated = g_str_equal(argv[i], "generated");
         const char *path = is_generated ? generated : argv[i];
         g_autofree char *name = g_path_get_basename(path);
         printf("%-26s", name);
         if ((!is_generated || generate(path, &error)) && time_first_picture(path, folder, &error))
-            measure(HLO_GRAPH_VIEW(view), path, &error);
+            measure(application, path);
         printf("\n");
+        (void)fflush(stdout);
     }
     (void)g_remove(generated);
     (void)g_rmdir(folder);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-// Okabe and Ito's colours, and two that are darker than any of those.
+// Okabe and Ito's colours, a grey, and three that are darker than any of those.
 enum {
     ORANGE = 0xe69f00,
     SKY = 0x56b4e9,
@@ -13,6 +13,8 @@ enum {
     VERMILION = 0xd55e00,
     PURPLE = 0xcc79a7,
     INDIGO = 0x5d3a9b,
+    VIOLET = 0x9141ac,
+    CRIMSON = 0xd4214f,
     GREY = 0x8a8a8a,
 };
 
@@ -91,16 +93,16 @@ typedef struct {
 
 // Each list has the gravest first, and ends with what has none of them.
 static const MarkStyle health_styles[] = {
-    {HLO_MARK_NAN, {VERMILION, 0.55}, "NaN"},
+    {HLO_MARK_NAN, {CRIMSON, 0.45}, "NaN"},
     {HLO_MARK_INFINITY, {YELLOW, 0.55}, "infinite"},
     {HLO_MARK_FINITE, {SKY, 0.25}, "finite"},
     {0, {GREY, 0.08}, "not run"},
 };
 static const MarkStyle change_styles[] = {
     {HLO_MARK_CHANGED, {YELLOW, 0.55}, "changed"},
-    {HLO_MARK_ADDED, {BLUE, 0.4}, "added"},
+    {HLO_MARK_ADDED, {GREEN, 0.35}, "added"},
     {HLO_MARK_REMOVED, {VERMILION, 0.45}, "removed"},
-    {HLO_MARK_MOVED, {GREEN, 0.25}, "moved"},
+    {HLO_MARK_MOVED, {SKY, 0.35}, "moved"},
     {0, {GREY, 0.08}, "the same"},
 };
 
@@ -113,7 +115,7 @@ static const MarkStyle *choose_style(const MarkStyle *styles, HloMarks marks) {
 }
 
 bool hlo_marks_colour(HloMarks marks, HloColour *colour) {
-    *colour = marks & HLO_MARK_NAN ? VERMILION : marks & HLO_MARK_LIT ? ORANGE : GREEN;
+    *colour = marks & HLO_MARK_LIT ? VIOLET : marks & HLO_MARK_NAN ? CRIMSON : GREEN;
     return marks & (HLO_MARK_NAN | HLO_MARK_LIT | HLO_MARK_FOUND);
 }
 

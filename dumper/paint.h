@@ -31,7 +31,7 @@ typedef struct {
 // Sets the nodes' marks, tints and notes, and the legend. A new picture is painted by kind.
 void hlo_picture_paint(HloPicture *picture, const HloPaint *paint);
 
-// The colour that stands for the gravest of `marks`. False where none of them has one.
+// The colour of a box's border: for LIT, else NAN, else FOUND. False where it has none of them.
 bool hlo_marks_colour(HloMarks marks, HloColour *colour);
 HloColour hlo_tint_over(HloTint tint, HloColour background);
 // In points. An edge that carries more is thicker.

@@ -52,6 +52,10 @@ hlo_tests(debugger hlo_debugger PkgConfig::sqlite)
 
 hlo_tests(cli)
 
+if(HLOSCOPE_VIEWER)
+  hlo_tests(viewer hlo_viewer)
+endif()
+
 hlo_tests(fuzz hlo_executor)
 
 # hlo_fuzzer(TARGET file library) makes the libFuzzer program fuzz_TARGET.

@@ -1,8 +1,10 @@
 #include "viewer/actions.h"
 
+#include "viewer/application.h"
 #include "viewer/commands.h"
 #include "viewer/dialogs.h"
 #include "viewer/files.h"
+#include "viewer/session/words.h"
 
 // ---- Files
 
@@ -31,12 +33,14 @@ static void on_open_sample(GSimpleAction *action, GVariant *parameter, void *win
 // A pass is shown as two modules in one, which cannot run. Its stage alone can.
 static void on_open_stage(GSimpleAction *action, GVariant *parameter, void *window) {
     const ViewerSession *session = window_session(window);
-    const char *path = session->document && session->document->sides[HLO_AFTER]->origin
-                           ? session->document->sides[HLO_AFTER]->origin
-                           : session->dump->pipeline->stages.at[session->stage].stage->path;
+    const char *path = session->document->sides[HLO_AFTER]->origin;
     g_autoptr(ViewerSession) other = session_new();
     session_open(other, path, (OpenOptions){session->request});
     gtk_window_present(GTK_WINDOW(window_new(gtk_window_get_application(window), other)));
+}
+
+static void on_welcome(GSimpleAction *action, GVariant *parameter, void *window) {
+    session_forget(window_session(window));
 }
 
 static void on_reload(GSimpleAction *action, GVariant *parameter, void *window) {
@@ -114,8 +118,12 @@ static void on_go_to_selection(GSimpleAction *action, GVariant *parameter, void 
     session_go_to_reading(window_session(window));
 }
 
-static void on_go_to_clue(GSimpleAction *action, GVariant *parameter, void *window) {
+static void on_go_to_interpreted(GSimpleAction *action, GVariant *parameter, void *window) {
     session_go_to_interpreted(window_session(window), g_variant_get_int64(parameter));
+}
+
+static void on_go_to_step(GSimpleAction *action, GVariant *parameter, void *window) {
+    session_go_to(window_session(window), g_variant_get_int64(parameter));
 }
 
 static void on_toggle_breakpoint(GSimpleAction *action, GVariant *parameter, void *window) {
@@ -134,6 +142,24 @@ static void on_find_infinity(GSimpleAction *action, GVariant *parameter, void *w
 
 static void on_rank_precision(GSimpleAction *action, GVariant *parameter, void *window) {
     session_rank_precision(window_session(window));
+}
+
+static void on_follow(GSimpleAction *action, GVariant *parameter, void *window) {
+    g_autofree char *place = words_for_place(window_session(window)->selected);
+    session_list_steps(window_session(window), place);
+}
+
+static void on_slowest(GSimpleAction *action, GVariant *parameter, void *window) {
+    session_list_slowest(window_session(window));
+}
+
+static void compare_with_chosen(void *window, const char *const *paths) {
+    if (window_session(window)->run)
+        session_compare_with(window_session(window), paths[0]);
+}
+
+static void on_compare(GSimpleAction *action, GVariant *parameter, void *window) {
+    choose_file(window, CHOOSE_FILE, "Compare With Trace", NULL, compare_with_chosen, window);
 }
 
 static void on_bisect(GSimpleAction *action, GVariant *parameter, void *window) {
@@ -160,7 +186,7 @@ static void on_shortcuts(GSimpleAction *action, GVariant *parameter, void *windo
 
 static void on_about(GSimpleAction *action, GVariant *parameter, void *window) {
     adw_show_about_window(window, "application-name", "hloscope", "application-icon",
-                          "dev.hloscope.Viewer", "version", HLOSCOPE_VERSION, "comments",
+                          APPLICATION_ID, "version", HLOSCOPE_VERSION, "comments",
                           "A debugger and graph viewer for XLA programs", "license-type",
                           GTK_LICENSE_APACHE_2_0, NULL);
 }
@@ -176,6 +202,7 @@ void actions_add(ViewerWindow *window) {
         {"open-path", on_open_path, "ay"},
         {"open-sample", on_open_sample, "ay"},
         {"open-stage", on_open_stage},
+        {"welcome", on_welcome},
         {"reload", on_reload},
         {"dismiss-failure", on_dismiss_failure},
         {"select", on_select, "i"},
@@ -187,11 +214,15 @@ void actions_add(ViewerWindow *window) {
         {"move", on_move, "s"},
         {"move-back", on_move_back, "s"},
         {"go-to-selection", on_go_to_selection},
-        {"go-to-clue", on_go_to_clue, "x"},
+        {"go-to-interpreted", on_go_to_interpreted, "x"},
+        {"go-to-step", on_go_to_step, "x"},
         {"toggle-breakpoint", on_toggle_breakpoint},
         {"find-nan", on_find_nan},
         {"find-infinity", on_find_infinity},
         {"rank-precision", on_rank_precision},
+        {"follow", on_follow},
+        {"slowest", on_slowest},
+        {"compare", on_compare},
         {"bisect", on_bisect},
         {"dismiss-finding", on_dismiss_finding},
         {"shortcuts", on_shortcuts},

@@ -1,5 +1,6 @@
 #include "viewer/application.h"
 
+#include "libgraph/error.h"
 #include "viewer/commands.h"
 
 // From the compiled viewer/data/viewer.gresource.xml. Calling it keeps the linker from dropping it.
@@ -7,7 +8,7 @@ GResource *viewer_get_resource(void);
 
 static void on_startup(GtkApplication *application) {
     commands_set_keys(application);
-    gtk_window_set_default_icon_name(g_application_get_application_id(G_APPLICATION(application)));
+    gtk_window_set_default_icon_name(APPLICATION_ID);
     g_autoptr(GPropertyAction) scheme =
         g_property_action_new("colour-scheme", adw_style_manager_get_default(), "color-scheme");
     g_action_map_add_action(G_ACTION_MAP(application), G_ACTION(scheme));
@@ -17,11 +18,32 @@ static void on_activate(GtkApplication *application) {
     gtk_window_present(gtk_application_get_active_window(application));
 }
 
-AdwApplication *application_new(void) {
+void application_choose_defaults(void) {
+    // The graph is drawn with Cairo, so OpenGL would only add to the start and to every frame.
+    if (!g_getenv("GSK_RENDERER") || g_str_equal(g_getenv("GSK_RENDERER"), "cairo")) {
+        g_setenv("GSK_RENDERER", "cairo", true);
+        g_setenv("GDK_DEBUG", "gl-disable", false);
+    }
+    // Over ssh and under Xvfb there is no bus for a screen reader, and GTK would warn of that.
+    if (!g_getenv("DBUS_SESSION_BUS_ADDRESS"))
+        g_setenv("GTK_A11Y", "none", false);
+    // HLO's numbers are written with a point in every language.
+    gtk_disable_setlocale();
+}
+
+GtkApplication *application_start(GError **error) {
+    if (!gtk_init_check()) {
+        hlo_fail(error, HLO_ERROR_UNSUPPORTED,
+                 "there is no display to open a window on.\n"
+                 "'hloscope dot' and 'hloscope debug' work without one, and xvfb-run makes one.");
+        return NULL;
+    }
     viewer_get_resource();
-    AdwApplication *application =
-        adw_application_new("dev.hloscope.Viewer", G_APPLICATION_NON_UNIQUE);
+    g_autoptr(AdwApplication) application =
+        adw_application_new(APPLICATION_ID, G_APPLICATION_NON_UNIQUE);
     g_signal_connect(application, "startup", G_CALLBACK(on_startup), NULL);
     g_signal_connect(application, "activate", G_CALLBACK(on_activate), NULL);
-    return application;
+    return g_application_register(G_APPLICATION(application), NULL, error)
+               ? GTK_APPLICATION(g_steal_pointer(&application))
+               : NULL;
 }

@@ -3,4 +3,9 @@
 
 #include <adwaita.h>
 
-AdwApplication *application_new(void);
+#define APPLICATION_ID "dev.hloscope.Viewer"
+
+// Sets the environment, so call it before any thread starts.
+void application_choose_defaults(void);
+// Opens the display. The application is then ready for windows.
+GtkApplication *application_start(GError **error);

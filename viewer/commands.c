@@ -17,19 +17,11 @@ typedef struct {
     const char *keys; // with spaces between them
     const char *action;
     Needs needs;
-} Command;
+    const char *section; // of the shortcuts window, that begins with this group
+} WindowCommand;
 
-static const Command commands[] = {
-    {"Files"},
-    {"Open a module or trace", "<Ctrl>o", "open"},
-    {"Open a dump folder", "<Ctrl><Shift>o", "open-folder"},
-    {"Reload", "<Ctrl>r", "reload", PATH},
-    {"Export the graph", "<Ctrl>e", "export::svg", DOCUMENT},
-    {"Stop what is running", "<Ctrl>period", "stop"},
-    {"Keyboard shortcuts", "<Ctrl>question", "shortcuts"},
-    {"Close the window", "<Ctrl>w <Ctrl>q", "close"},
-
-    {"Finding the Way"},
+static const WindowCommand commands[] = {
+    {"Finding the Way", .section = "Reading"},
     {"Search", "<Ctrl>f", "search", DOCUMENT},
     {"Next match", "<Ctrl>g", "match(1)", DOCUMENT},
     {"Previous match", "<Ctrl><Shift>g", "match(-1)", DOCUMENT},
@@ -52,7 +44,7 @@ static const Command commands[] = {
     {"Zoom out", "<Ctrl>minus", "zoom(0.8)", DOCUMENT},
     {"Fit", "<Ctrl>0", "zoom-to-fit", DOCUMENT},
 
-    {"Running"},
+    {"Running", .section = "Debugging"},
     {"Run with arguments", "<Ctrl><Shift>r", "run", DOCUMENT},
     {"Step into", "F5", "move::step", RUN},
     {"Step over", "F6", "move::next", RUN},
@@ -70,10 +62,23 @@ static const Command commands[] = {
     {"Find the NaN's origin", "<Ctrl><Shift>n", "find-nan", RUN},
     {"Find the infinity's origin", "<Ctrl><Shift>i", "find-infinity", RUN},
     {"Rank rounding error", "<Ctrl><Shift>e", "rank-precision", RUN},
+    {"Follow the selection's steps", "<Ctrl><Shift>f", "follow", RUN | INSTRUCTION},
+    {"Slowest instructions", "<Ctrl><Shift>s", "slowest", RUN},
+    {"Compare with a trace", "<Ctrl><Shift>d", "compare", RUN},
     {"Find the guilty pass", "<Ctrl><Shift>b", "bisect", DUMP},
     {"Next pass", "<Ctrl>Page_Down", "pass(1)", DUMP},
     {"Previous pass", "<Ctrl>Page_Up", "pass(-1)", DUMP},
-    {NULL, NULL, "open-stage", DUMP},
+    {NULL, NULL, "open-stage", DUMP | DOCUMENT},
+
+    {"Files", .section = "Window"},
+    {"Open a module or trace", "<Ctrl>o", "open"},
+    {"Open a dump folder", "<Ctrl><Shift>o", "open-folder"},
+    {"Samples and recent files", "<Ctrl>h", "welcome", PATH},
+    {"Reload", "<Ctrl>r", "reload", PATH},
+    {"Export the graph", "<Ctrl>e", "export::svg", DOCUMENT},
+    {"Stop what is running", "<Ctrl>period", "stop"},
+    {"Keyboard shortcuts", "<Ctrl>question", "shortcuts"},
+    {"Close the window", "<Ctrl>w <Ctrl>q", "close"},
 
     {"Panes"},
     {"HLO text", "<Alt>1", "panel::text", DOCUMENT},
@@ -108,7 +113,7 @@ static Needs state_of(const ViewerSession *session) {
 void commands_enable(GActionMap *window, const ViewerSession *session) {
     Needs state = state_of(session);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        const Command *command = &commands[i];
+        const WindowCommand *command = &commands[i];
         if (command->needs == ANY_TIME || command->needs == ITS_OWN)
             continue;
         g_autofree char *name = g_strndup(command->action, strcspn(command->action, ":("));
@@ -117,29 +122,37 @@ void commands_enable(GActionMap *window, const ViewerSession *session) {
     }
 }
 
-// GTK 4.8 builds a shortcuts window only from a description.
+static void append_object(GString *ui, const char *class, const char *title) {
+    g_string_append_printf(ui, "<child><object class='%s'><property name='title'>%s</property>",
+                           class, title);
+}
+
+// GTK 4.8 builds a shortcuts window only from a description. It warns of a section that takes more
+// than one page, so each is given room for all of its groups.
 GtkShortcutsWindow *commands_shortcuts_window_new(void) {
+    static const char end[] = "</object></child>";
     g_autoptr(GString) ui = g_string_new("<interface><object class='GtkShortcutsWindow' id='root'>"
-                                         "<property name='modal'>true</property>"
-                                         "<child><object class='GtkShortcutsSection'>"
-                                         "<property name='max-height'>20</property>");
+                                         "<property name='modal'>true</property>");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        const Command *command = &commands[i];
-        if (!command->title)
-            continue;
-        g_autofree char *element =
-            command->keys ? g_markup_printf_escaped("<child><object class='GtkShortcutsShortcut'>"
-                                                    "<property name='title'>%s</property>"
-                                                    "<property name='accelerator'>%s</property>"
-                                                    "</object></child>",
-                                                    command->title, command->keys)
-                          : g_markup_printf_escaped("<child><object class='GtkShortcutsGroup'>"
-                                                    "<property name='title'>%s</property>",
-                                                    command->title);
-        g_string_append(g_string_append(ui, i > 0 && !command->keys ? "</object></child>" : ""),
-                        element);
+        const WindowCommand *command = &commands[i];
+        if (command->keys) {
+            g_autofree char *keys = g_markup_escape_text(command->keys, -1);
+            append_object(ui, "GtkShortcutsShortcut", command->title);
+            g_string_append_printf(ui, "<property name='accelerator'>%s</property>%s", keys, end);
+        } else if (command->title) {
+            g_string_append(ui, i > 0 ? end : "");
+            if (command->section) {
+                append_object(g_string_append(ui, i > 0 ? end : ""), "GtkShortcutsSection",
+                              command->section);
+                g_string_append_printf(ui,
+                                       "<property name='section-name'>%s</property>"
+                                       "<property name='max-height'>20</property>",
+                                       command->section);
+            }
+            append_object(ui, "GtkShortcutsGroup", command->title);
+        }
     }
-    g_string_append(ui, "</object></child></object></child></object></interface>");
+    g_string_append_printf(ui, "%s%s</object></interface>", end, end);
     g_autoptr(GtkBuilder) builder = gtk_builder_new_from_string(ui->str, -1);
     return GTK_SHORTCUTS_WINDOW(gtk_builder_get_object(builder, "root"));
 }

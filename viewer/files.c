@@ -18,29 +18,49 @@ GPtrArray *files_list_samples(void) {
     g_autoptr(GDir) entries = folder ? g_dir_open(folder, 0, NULL) : NULL;
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_str_has_suffix(name, ".hlo") || g_file_test(path, G_FILE_TEST_IS_DIR))
+        g_autofree char *dump = g_build_filename(path, "dump", NULL);
+        if (g_str_has_suffix(name, ".hlo"))
             g_ptr_array_add(paths, g_steal_pointer(&path));
+        else if (g_file_test(dump, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(paths, g_steal_pointer(&dump));
     }
     g_ptr_array_sort(paths, compare_paths);
     return paths;
 }
 
+// Of a sample's own files, the first with this ending, or NULL.
+static char *find_companion(const char *path, const char *ending) {
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *stem = g_strndup(name, g_str_has_suffix(name, ".hlo") ? strlen(name) - 3 : 0);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *other; entries && (other = g_dir_read_name(entries));)
+        if (g_str_has_prefix(other, stem) && g_str_has_suffix(other, ending))
+            return g_build_filename(folder, other, NULL);
+    return NULL;
+}
+
+char *files_name(const char *path) {
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    g_autofree char *name = g_filename_display_basename(whole);
+    g_autofree char *parent = g_filename_display_basename(folder);
+    return g_str_equal(name, "dump") ? g_build_filename(parent, name, NULL)
+                                     : g_steal_pointer(&name);
+}
+
 char *files_describe_sample(const char *path) {
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
-        return g_strdup("A dump of compiler passes");
-    if (!g_str_has_prefix(text, "// "))
-        return g_strdup("A module");
-    return g_strndup(text + 3, strcspn(text + 3, "\n"));
+    static const char quotes[] = "\"\"\"";
+    g_autofree char *program = find_companion(path, ".py"), *text = NULL;
+    if (!program || !g_file_get_contents(program, &text, NULL, NULL) ||
+        !g_str_has_prefix(text, quotes))
+        return NULL;
+    const char *summary = text + strlen(quotes);
+    return g_strndup(summary, strcspn(summary, ".\n"));
 }
 
 RunRequest *files_sample_request(const char *path) {
-    g_autofree char *archive = g_str_has_suffix(path, ".hlo")
-                                   ? g_strdup_printf("%.*snpz", (int)strlen(path) - 3, path)
-                                   : g_build_filename(path, "args.npz", NULL);
-    bool exists = g_file_test(archive, G_FILE_TEST_EXISTS);
-    return run_request_new(
-        (HloArgumentSource){.archive = exists ? archive : NULL, .random = !exists}, NULL);
+    g_autofree char *archive = find_companion(path, ".npz");
+    return run_request_new((HloArgumentSource){.archive = archive, .random = !archive}, NULL);
 }
 
 // ---- Recent files

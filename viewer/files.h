@@ -3,11 +3,14 @@
 
 #include "viewer/session/request.h"
 
-// The modules and dump folders in share/hloscope/samples, beside the folder of the program.
+// What to call a file or folder in the window. A folder named `dump` goes with its parent's name.
+char *files_name(const char *path);
+
+// NAME.hlo and NAME/dump in share/hloscope/samples, beside the folder of the program.
 GPtrArray *files_list_samples(void);
-// The comment on a sample's first line, or else what kind of thing it is. The caller frees it.
+// The first sentence of the Python program beside a sample, for the caller to free, or NULL.
 char *files_describe_sample(const char *path);
-// NAME.npz beside NAME.hlo, or args.npz in a folder; else random arguments.
+// The archive beside a sample, or else random arguments.
 RunRequest *files_sample_request(const char *path);
 
 // Newest first, and only those that still exist.

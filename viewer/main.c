@@ -5,6 +5,11 @@
 #include "viewer/files.h"
 #include "viewer/screenshot.h"
 
+static HloModule *load_module(const void *inputs, const char *path, HloSnapshot *snapshot,
+                              GError **error) {
+    return inputs_load_module(inputs, path, snapshot, error);
+}
+
 static bool open_path(ViewerSession *session, const char *path, ViewOptions *options,
                       GError **error) {
     HloRunOptions run;
@@ -13,12 +18,18 @@ static bool open_path(ViewerSession *session, const char *path, ViewOptions *opt
         return false;
     if ((inputs->archive != NULL) + (inputs->files != NULL) + inputs->random > 1)
         return hlo_fail(error, HLO_ERROR_INVALID, "give only one of --args, --arg and --random");
+    bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (is_folder ? options->find_nan : options->bisect || options->module)
+        return hlo_fail(error, HLO_ERROR_INVALID, "%s: %s", path,
+                        is_folder ? "--find-nan needs a module or a trace, not a folder"
+                                  : "--bisect and --module need a dump folder");
     HloArgumentSource source = {inputs->archive, (const char *const *)inputs->files,
                                 .random = inputs->random, .seed = inputs->random_seed};
     g_autoptr(RunRequest) request = run_request_new(source, &run);
-    session_open(session, path,
-                 (OpenOptions){request, options->module, options->find_nan, options->bisect,
-                               inputs->bindings});
+    session_open(
+        session, path,
+        (OpenOptions){
+            request, options->module, options->find_nan, options->bisect, {load_module, inputs}});
     return true;
 }
 
@@ -31,29 +42,31 @@ static bool take_screenshot(ViewerWindow *window, const char *path, GError **err
     return !failure && window_save_screenshot(window, path, error);
 }
 
+// Jobs borrow the plugins of the options.
+static void wait_for_jobs(ViewerSession *session) {
+    while (!jobs_are_idle(session->jobs))
+        g_main_context_iteration(NULL, true);
+}
+
 static Status run(Invocation *call, GError **error) {
     g_auto(ViewOptions) options = {0};
     if (!view_options_parse(&options, call, error))
         return STATUS_ERROR;
 
+    application_choose_defaults();
     // The file is read while GTK starts.
     const char *path = call->operands[0];
     g_autoptr(ViewerSession) session = session_new();
     if (path && !open_path(session, path, &options, error))
         return STATUS_ERROR;
-    // HLO's numbers are written with a point in every language.
-    gtk_disable_setlocale();
-    g_set_prgname("dev.hloscope.Viewer");
-    if (!gtk_init_check()) {
-        hlo_fail(error, HLO_ERROR_UNSUPPORTED,
-                 "there is no display to open a window on.\n"
-                 "'hloscope dot' and 'hloscope debug' work without one, and xvfb-run makes one.");
+    g_set_prgname(APPLICATION_ID);
+    g_autoptr(GtkApplication) application = application_start(error);
+    if (!application) {
+        session_close(session);
+        wait_for_jobs(session);
         return STATUS_ERROR;
     }
-    g_autoptr(AdwApplication) application = application_new();
-    if (!g_application_register(G_APPLICATION(application), NULL, error))
-        return STATUS_ERROR;
-    ViewerWindow *window = window_new(GTK_APPLICATION(application), session);
+    ViewerWindow *window = window_new(application, session);
     gtk_window_present(GTK_WINDOW(window));
 
     bool ok = true;
@@ -65,9 +78,7 @@ static Status run(Invocation *call, GError **error) {
             files_add_recent(path);
         g_application_run(G_APPLICATION(application), 0, NULL);
     }
-    // Jobs borrow the plugins of `options`.
-    while (!jobs_are_idle(session->jobs))
-        g_main_context_iteration(NULL, true);
+    wait_for_jobs(session);
     if (ok && call->json)
         json_print(json_pack("{s:o, s:o}", "path", json_text(path), "screenshot",
                              json_text(options.screenshot)));

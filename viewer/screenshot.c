@@ -2,29 +2,36 @@
 
 #include "libgraph/file.h"
 
-static void note_painted(bool *painted) {
-    *painted = true;
+static void note(bool *happened) {
+    *happened = true;
 }
 
-static void wait_for_frame(GtkWidget *widget) {
-    bool painted = false;
+// Whether anything moved or was painted in it.
+static bool wait_for_frame(GtkWidget *widget) {
+    bool is_over = false, is_lively = false;
     GdkFrameClock *clock = gtk_widget_get_frame_clock(widget);
-    gulong handler =
-        g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(note_painted), &painted);
+    g_signal_connect_swapped(clock, "update", G_CALLBACK(note), &is_lively);
+    g_signal_connect_swapped(clock, "paint", G_CALLBACK(note), &is_lively);
+    g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(note), &is_over);
     gdk_frame_clock_request_phase(clock, GDK_FRAME_CLOCK_PHASE_AFTER_PAINT);
-    while (!painted)
+    while (!is_over)
         g_main_context_iteration(NULL, true);
-    g_signal_handler_disconnect(clock, handler);
+    g_signal_handlers_disconnect_by_data(clock, &is_lively);
+    g_signal_handlers_disconnect_by_data(clock, &is_over);
+    return is_lively;
 }
 
+// Drawing can start more work, and lists and texts scroll into place in the frames after.
 void window_wait_until_drawn(ViewerWindow *window) {
-    // Drawing can start more work, and lists and texts scroll into place in the frame after.
-    for (int quiet_frames = 0; quiet_frames < 2;) {
+    enum { MOST_LIVELY_FRAMES = 30 }; // for an animation that never ends
+    int lively_frames = 0;
+    do {
         while (!window_is_settled(window) || !gtk_widget_get_mapped(GTK_WIDGET(window)))
             g_main_context_iteration(NULL, true);
-        wait_for_frame(GTK_WIDGET(window));
-        quiet_frames = window_is_settled(window) ? quiet_frames + 1 : 0;
-    }
+        while (g_main_context_iteration(NULL, false))
+            continue;
+    } while ((wait_for_frame(GTK_WIDGET(window)) && ++lively_frames < MOST_LIVELY_FRAMES) ||
+             !window_is_settled(window));
 }
 
 bool window_save_screenshot(ViewerWindow *window, const char *path, GError **error) {

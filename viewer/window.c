@@ -1,7 +1,6 @@
 #include "viewer/window.h"
 
 #include "viewer/actions.h"
-#include "viewer/canvas/graph_view.h"
 #include "viewer/commands.h"
 #include "viewer/files.h"
 #include "viewer/panes/pane.h"
@@ -20,7 +19,7 @@ struct _ViewerWindow {
     AdwToastOverlay *toasts;
     GtkStack *pages, *side, *panels;
     GtkPaned *left, *centre;
-    GtkWidget *workspace, *right, *diff_tab, *debugger_tab;
+    GtkWidget *workspace, *right, *left_toggle, *diff_tab, *debugger_tab;
     GtkWidget *failure_bar, *failure_text, *failure_page_text;
     GtkWidget *progress, *progress_title, *progress_bar;
 };
@@ -29,6 +28,10 @@ G_DEFINE_FINAL_TYPE(ViewerWindow, viewer_window, ADW_TYPE_APPLICATION_WINDOW)
 
 ViewerSession *window_session(ViewerWindow *window) {
     return window->session;
+}
+
+HloGraphView *window_graph(ViewerWindow *window) {
+    return window->graph;
 }
 
 bool window_is_settled(ViewerWindow *window) {
@@ -55,10 +58,8 @@ static gboolean show_progress(void *data) {
         return G_SOURCE_REMOVE;
     }
     label_set(window->progress_title, status.title);
-    if (status.fraction >= 0)
-        gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(window->progress_bar), status.fraction);
-    else if (gtk_widget_get_visible(window->progress))
-        gtk_progress_bar_pulse(GTK_PROGRESS_BAR(window->progress_bar));
+    gtk_widget_set_visible(window->progress_bar, status.fraction >= 0);
+    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(window->progress_bar), MAX(status.fraction, 0));
     return G_SOURCE_CONTINUE;
 }
 
@@ -115,17 +116,15 @@ static void show_side(ViewerWindow *window, const char *name) {
 static void show_finding(ViewerWindow *window) {
     show_side(window, "finding");
     const Finding *finding = window->session->finding;
-    HloSourcePosition source;
     if (finding->culprit && !gtk_widget_get_visible(GTK_WIDGET(window->panels)))
-        show_panel(window, hlo_instruction_source(finding->culprit, &source) ? "source" : "value");
+        show_panel(window, finding->has_source ? "source" : "value");
 }
 
 // ---- Following the session
 
 static void show_title(ViewerWindow *window) {
     const ViewerSession *session = window->session;
-    g_autofree char *name =
-        session->path ? g_filename_display_basename(session->path) : g_strdup("hloscope");
+    g_autofree char *name = session->path ? files_name(session->path) : g_strdup("hloscope");
     g_autofree char *subtitle = NULL;
     if (session->dump)
         subtitle = text_for_display(session->dump->pipeline->stages.at[session->stage].title);
@@ -142,6 +141,7 @@ static void show_page(ViewerWindow *window) {
     bool has_content = session->document || session->dump;
     const char *message = session->failure ? session->failure->message : NULL;
     label_set(has_content ? window->failure_text : window->failure_page_text, message);
+    gtk_widget_set_visible(window->left_toggle, has_content);
     gtk_widget_set_visible(window->failure_bar, has_content && message);
     gtk_stack_set_visible_child_name(window->pages, has_content     ? "workspace"
                                                     : message       ? "failure"
@@ -185,8 +185,14 @@ static void on_note(ViewerWindow *window, const char *note) {
 static gboolean on_drop(GtkDropTarget *target, const GValue *value, double x, double y,
                         ViewerWindow *window) {
     const char *path = g_file_peek_path(g_value_get_object(value));
-    if (path)
+    if (path && window->session->document && g_str_has_suffix(path, ".npz")) {
+        const RunRequest *previous = window->session->request;
+        g_autoptr(RunRequest) request = run_request_new((HloArgumentSource){.archive = path},
+                                                        previous ? &previous->options : NULL);
+        session_run(window->session, request);
+    } else if (path) {
         window_open(window, path, (OpenOptions){0});
+    }
     return path != NULL;
 }
 
@@ -256,6 +262,9 @@ static void dispose(GObject *object) {
     ViewerWindow *window = VIEWER_WINDOW(object);
     if (window->session) {
         session_close(window->session);
+        // They hold the sidebars, and GTK may keep a window's actions past its end.
+        g_action_map_remove_action(G_ACTION_MAP(window), "left-sidebar");
+        g_action_map_remove_action(G_ACTION_MAP(window), "right-sidebar");
         g_signal_handlers_disconnect_by_data(window->session, window);
         g_signal_handlers_disconnect_by_data(window->session->jobs, window);
         g_signal_handlers_disconnect_by_data(window->graph, window);
@@ -280,6 +289,7 @@ static void viewer_window_class_init(ViewerWindowClass *class) {
     BIND(centre);
     BIND(workspace);
     BIND(right);
+    BIND(left_toggle);
     BIND(diff_tab);
     BIND(debugger_tab);
     BIND(failure_bar);

@@ -2,12 +2,13 @@
 #include "cli/json.h"
 #include "dumper/paint.h"
 #include "dumper/render.h"
+#include "libgraph/binding.h"
 #include "libgraph/load.h"
 #include "libgraph/search.h"
 
 typedef struct {
     char *output, *scope, *around, *to, *colour;
-    char **open;
+    char **open, **bindings;
     int depth;
 } Options;
 
@@ -18,6 +19,7 @@ static void options_clear(Options *options) {
     g_free(options->to);
     g_free(options->colour);
     g_strfreev(options->open);
+    g_strfreev(options->bindings);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -148,6 +150,8 @@ static Status run(Invocation *call, GError **error) {
          "Draw the paths between --around and this instruction", "NAME"},
         {"colour", 0, 0, G_OPTION_ARG_STRING, &options.colour,
          "Colour by kind, flops, bytes or sharding", "WHAT"},
+        {"bind", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.bindings,
+         "Dimension D of parameter P has its real size in parameter S", "P:D=S"},
         {NULL},
     };
     HloColouring colouring = HLO_COLOUR_BY_KIND;
@@ -155,8 +159,9 @@ static Status run(Invocation *call, GError **error) {
         !check_options(&options, call->json, &colouring, error))
         return STATUS_ERROR;
     g_autoptr(HloModule) module = hlo_module_load(call->operands[0], NULL, error);
-    return module && draw(module, &options, colouring, call->json, error) ? STATUS_OK
-                                                                          : STATUS_ERROR;
+    bool drawn = module && hlo_module_bind(module, options.bindings, error) &&
+                 draw(module, &options, colouring, call->json, error);
+    return drawn ? STATUS_OK : STATUS_ERROR;
 }
 
 const Command command_dot = {

@@ -40,6 +40,19 @@ void camera_fit(Camera *camera, HloBox bounds, HloBox viewport, double least_zoo
     camera->offset.y = fmax(camera->offset.y, room.y - bounds.y * camera->zoom);
 }
 
+// The offset nearest to `wanted` at which a stretch fills the room, or else is centred in it.
+static double fill_room(double wanted, double length, double room) {
+    return length + 2 * MARGIN <= room ? (room - length) / 2
+                                       : CLAMP(wanted, room - length - MARGIN, MARGIN);
+}
+
+void camera_centre(Camera *camera, HloBox box, HloBox bounds, HloBox viewport) {
+    camera_pin(camera, (HloPoint){box_centre(box).x, box.y},
+               (HloPoint){viewport.width / 2, 0.4 * viewport.height});
+    camera->offset.x = fill_room(camera->offset.x, bounds.width * camera->zoom, viewport.width);
+    camera->offset.y = fill_room(camera->offset.y, bounds.height * camera->zoom, viewport.height);
+}
+
 // How far to move a stretch so that it lies in the room. Of one that is too long, the start wins.
 static double shift_into(double start, double length, double room_start, double room_length) {
     return fmax(fmin(0, room_start + room_length - start - length), room_start - start);

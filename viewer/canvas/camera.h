@@ -20,6 +20,8 @@ void camera_pin(Camera *camera, HloPoint point, HloPoint where);
 void camera_zoom(Camera *camera, double factor, HloPoint where);
 // Shows all of `bounds`, or its top where that would take a zoom below `least_zoom`.
 void camera_fit(Camera *camera, HloBox bounds, HloBox viewport, double least_zoom);
+// Brings the top of `box` near the middle, but leaves no more room around `bounds` than it must.
+void camera_centre(Camera *camera, HloBox box, HloBox bounds, HloBox viewport);
 // Scrolls as little as shows `box`, or its top where it is too large.
 void camera_show(Camera *camera, HloBox box, HloBox viewport);
 // Keeps some of `bounds` in sight.

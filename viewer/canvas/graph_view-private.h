@@ -21,15 +21,14 @@ struct _HloGraphView {
     Place *shown; // what that is a picture of
     Scene *next;  // waiting for its layout, or NULL
     Framing framing;
-    Subject subject;    // of the framing
+    Subject subject;    // that is kept in sight, until the user moves the camera
     Camera next_camera; // for FRAMING_RESTORE
     bool stays_fitted;  // through resizes, until the camera is moved
     bool needs_paint, is_fresh;
     guint drawn_source;
 
-    HloPaint paint; // borrows the next two
-    HloMarks *marks;
-    double *seconds;
+    HloPaint paint;
+    HloMarks *marks; // that `paint` borrows
     const HloInstruction *current;
 
     Spot hovered;

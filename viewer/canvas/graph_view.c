@@ -8,7 +8,9 @@ G_DEFINE_FINAL_TYPE(HloGraphView, hlo_graph_view, GTK_TYPE_WIDGET)
 enum { PROPERTY_BUSY = 1 };
 
 // A first view is no smaller than the first, and what is revealed no smaller than the second.
-static const double least_first_zoom = 0.4, least_reading_zoom = 0.8;
+static const double least_first_zoom = 0.4, least_reading_zoom = 0.9;
+
+enum { LEGEND_ROOM = 24 };
 
 // ---- The camera
 
@@ -19,23 +21,32 @@ HloBox graph_view_viewport(HloGraphView *self) {
 
 void graph_view_camera_moved(HloGraphView *self) {
     self->stays_fitted = false;
+    if (!self->next)
+        self->subject = (Subject){0};
     camera_confine(&self->place->camera, self->scene->layout->bounds, graph_view_viewport(self));
     gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+// The part of the widget that the legend leaves free.
+static HloBox stage(HloGraphView *self) {
+    HloBox viewport = graph_view_viewport(self);
+    viewport.height = fmax(viewport.height - LEGEND_ROOM, 0);
+    return viewport;
 }
 
 static void show_subject(HloGraphView *self) {
     Spot spot = scene_find(self->scene, self->subject);
     Camera *camera = &self->place->camera, before = *camera;
-    HloBox viewport = graph_view_viewport(self);
+    HloBox viewport = stage(self);
     if (!spot_exists(spot) || viewport.width == 0)
         return;
     HloBox box = scene_box(self->scene, spot);
     HloPoint top = {box_centre(box).x, box.y};
-    if (!self->subject.group && camera->zoom < 0.7 * least_reading_zoom)
+    if (!self->subject.group && camera->zoom < 0.8 * least_reading_zoom)
         camera_zoom(camera, least_reading_zoom / camera->zoom, camera_to_widget(camera, top));
     HloBox visible = camera_visible(camera, viewport);
     if (!box_meets(box, visible) || camera->zoom != before.zoom)
-        camera_pin(camera, top, (HloPoint){viewport.width / 2, viewport.height / 3});
+        camera_centre(camera, box, self->scene->layout->bounds, viewport);
     if (!box_encloses(camera_visible(camera, viewport), self->scene->layout->bounds))
         camera_show(camera, box, viewport);
     self->stays_fitted &= camera->zoom == before.zoom && camera->offset.x == before.offset.x &&
@@ -43,8 +54,7 @@ static void show_subject(HloGraphView *self) {
 }
 
 static void fit_first_view(HloGraphView *self) {
-    camera_fit(&self->place->camera, self->scene->layout->bounds, graph_view_viewport(self),
-               least_first_zoom);
+    camera_fit(&self->place->camera, self->scene->layout->bounds, stage(self), least_first_zoom);
     self->stays_fitted = true;
     show_subject(self);
 }
@@ -85,7 +95,7 @@ static void show_next(HloGraphView *self) {
     if (self->framing == FRAMING_RESTORE) {
         self->place->camera = self->next_camera;
         self->stays_fitted = false;
-    } else if (self->framing == FRAMING_STAY && old) {
+    } else if (self->framing == FRAMING_STAY && old && old->picture->focus == self->place->focus) {
         hold_subject(self, old);
     } else {
         fit_first_view(self);
@@ -144,7 +154,6 @@ static void forget_module(HloGraphView *self) {
     layouter_cancel(self->layouter);
     g_clear_pointer(&self->scene, scene_free);
     g_clear_pointer(&self->marks, g_free);
-    g_clear_pointer(&self->seconds, g_free);
     replace_place(&self->place, NULL);
     replace_place(&self->shown, NULL);
     self->paint = (HloPaint){self->paint.colouring};
@@ -158,7 +167,6 @@ void hlo_graph_view_set_module(HloGraphView *self, const HloGroups *groups, cons
     if (!groups)
         return;
     self->place = place_new(groups);
-    self->paint.marks = self->marks = g_new0(HloMarks, groups->tree->module->instruction_count);
     self->paint.costs = costs;
     redraw_place(self, FRAMING_FIT, (Subject){0});
 }
@@ -188,6 +196,8 @@ static void set_selection(HloGraphView *self, Subject subject) {
 }
 
 void graph_view_choose(HloGraphView *self, Subject subject) {
+    if (!self->next && !self->stays_fitted)
+        self->subject = subject;
     set_selection(self, subject);
     g_signal_emit_by_name(self, "selected");
 }
@@ -295,33 +305,20 @@ static void repaint(HloGraphView *self) {
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
-static int count_instructions(const HloGraphView *self) {
-    return self->place ? self->place->groups->tree->module->instruction_count : 0;
-}
-
 void hlo_graph_view_set_current(HloGraphView *self, const HloInstruction *instruction) {
     self->current = instruction;
     if (self->place)
         reveal(self, (Subject){instruction});
 }
 
-void hlo_graph_view_set_marks(HloGraphView *self, HloMarks mask, const HloMarks *marks) {
-    for (int id = 0, count = count_instructions(self); id < count; id++)
-        self->marks[id] = (HloMarks)((self->marks[id] & ~mask) | (marks ? marks[id] & mask : 0));
-    repaint(self);
-}
-
-void hlo_graph_view_mark(HloGraphView *self, const HloInstruction *instruction, HloMarks mask,
-                         HloMarks marks) {
-    HloMarks *own = &self->marks[instruction->id];
-    *own = (HloMarks)((*own & ~mask) | (marks & mask));
+void hlo_graph_view_set_marks(HloGraphView *self, HloMarks *marks) {
+    g_free(self->marks);
+    self->paint.marks = self->marks = marks;
     repaint(self);
 }
 
 void hlo_graph_view_set_seconds(HloGraphView *self, const double *seconds) {
-    g_free(self->seconds);
-    self->seconds = g_memdup2(seconds, sizeof *seconds * (size_t)count_instructions(self));
-    self->paint.seconds = self->seconds;
+    self->paint.seconds = seconds;
     repaint(self);
 }
 
@@ -348,7 +345,7 @@ void hlo_graph_view_zoom(HloGraphView *self, double factor) {
 void hlo_graph_view_zoom_to_fit(HloGraphView *self) {
     if (!self->scene)
         return;
-    camera_fit(&self->place->camera, self->scene->layout->bounds, graph_view_viewport(self), 0);
+    camera_fit(&self->place->camera, self->scene->layout->bounds, stage(self), 0);
     graph_view_camera_moved(self);
 }
 
@@ -358,6 +355,13 @@ void hlo_graph_view_pan(HloGraphView *self, double dx, double dy) {
     self->place->camera.offset.x += dx;
     self->place->camera.offset.y += dy;
     graph_view_camera_moved(self);
+}
+
+const HloPicture *hlo_graph_view_get_picture(HloGraphView *self) {
+    if (!self->scene)
+        return NULL;
+    paint_if_needed(self);
+    return self->scene->picture;
 }
 
 bool hlo_graph_view_locate(HloGraphView *self, const HloInstruction *instruction, double *x,
@@ -425,6 +429,8 @@ static void size_allocate(GtkWidget *widget, int width, int height, int baseline
     HloGraphView *self = HLO_GRAPH_VIEW(widget);
     if (self->scene && self->stays_fitted)
         fit_first_view(self);
+    else if (self->scene && !self->next)
+        show_subject(self);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
@@ -484,8 +490,4 @@ static void hlo_graph_view_init(HloGraphView *self) {
                                    -1);
     theme_follow(widget);
     graph_view_add_controllers(self);
-}
-
-GtkWidget *hlo_graph_view_new(void) {
-    return g_object_new(HLO_TYPE_GRAPH_VIEW, NULL);
 }

@@ -23,7 +23,9 @@
 #define HLO_TYPE_GRAPH_VIEW hlo_graph_view_get_type()
 G_DECLARE_FINAL_TYPE(HloGraphView, hlo_graph_view, HLO, GRAPH_VIEW, GtkWidget)
 
-GtkWidget *hlo_graph_view_new(void);
+// That open groups may come to. It is below what a picture can hold, since a layout's time grows
+// faster than its size.
+enum { HLO_GRAPH_VIEW_MOST_NODES = 150 };
 
 // Shows the overview of a module and forgets all else but the colouring. The view borrows both
 // until the next call. NULL `groups` clears it; `costs` may be NULL.
@@ -66,12 +68,9 @@ void hlo_graph_place_free(HloGraphPlace *place);
 
 // The instruction that a run stands at, or NULL. The view follows it.
 void hlo_graph_view_set_current(HloGraphView *self, const HloInstruction *instruction);
-// Replaces the marks in `mask` with those of `marks`, by instruction id. NULL clears them.
-void hlo_graph_view_set_marks(HloGraphView *self, HloMarks mask, const HloMarks *marks);
-// The same for one instruction.
-void hlo_graph_view_mark(HloGraphView *self, const HloInstruction *instruction, HloMarks mask,
-                         HloMarks marks);
-// Copies `seconds`, which is as in HloPaint.
+// Takes over `marks`, which are by instruction id.
+void hlo_graph_view_set_marks(HloGraphView *self, HloMarks *marks);
+// Borrows `seconds`, which is as in HloPaint, until the next call or the next module.
 void hlo_graph_view_set_seconds(HloGraphView *self, const double *seconds);
 void hlo_graph_view_set_colouring(HloGraphView *self, HloColouring colouring);
 
@@ -81,6 +80,8 @@ void hlo_graph_view_zoom(HloGraphView *self, double factor);
 void hlo_graph_view_zoom_to_fit(HloGraphView *self);
 // Moves the picture by this many pixels.
 void hlo_graph_view_pan(HloGraphView *self, double dx, double dy);
+// What is on the screen, painted, or NULL.
+const HloPicture *hlo_graph_view_get_picture(HloGraphView *self);
 // The middle of the box that stands for `instruction`, in the widget. False where none does.
 bool hlo_graph_view_locate(HloGraphView *self, const HloInstruction *instruction, double *x,
                            double *y);

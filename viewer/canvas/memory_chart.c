@@ -1,12 +1,13 @@
 #include "viewer/canvas/memory_chart.h"
 
 #include "libgraph/cost.h"
-#include "libgraph/text.h"
 #include "viewer/canvas/theme.h"
+#include "viewer/session/words.h"
+#include "viewer/widgets/rows.h"
 
 #include <math.h>
 
-enum { MOST_ROWS = 100, AXIS_WIDTH = 64, MARGIN = 12 };
+enum { AXIS_WIDTH = 64, MARGIN = 12 };
 
 struct _HloMemoryChart {
     GtkBox parent;
@@ -103,39 +104,29 @@ static void draw_plot(GtkDrawingArea *plot, cairo_t *cr, int width, int height, 
 
 // ---- The list
 
-// Cells have set widths, so that they line up in columns.
-static void add_cell(GtkWidget *row, const char *text, int characters, bool is_dim) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", valid, "xalign", 0.0, "width-chars",
-                                    characters, "max-width-chars", characters, "hexpand", true,
-                                    "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
-    if (is_dim)
-        gtk_widget_add_css_class(label, "dim-label");
-    gtk_box_append(GTK_BOX(row), label);
+static const HloBuffer *buffer_at(HloMemoryChart *self, unsigned position) {
+    return &g_array_index(self->alive, HloBuffer, position);
 }
 
-static GtkWidget *buffer_row(const HloBuffer *buffer) {
-    g_autofree char *bytes = hlo_format_bytes((double)buffer->shape->bytes);
-    g_autofree char *shape = hlo_shape_to_string(buffer->shape);
-    HloSourcePosition source;
-    g_autofree char *origin = hlo_instruction_source(buffer->instruction, &source)
-                                  ? g_strdup_printf("%s:%d", source.file, source.line)
-                                  : g_strdup(hlo_buffer_kind_name(buffer->kind));
-    GtkWidget *row = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
-    gtk_widget_set_margin_start(row, MARGIN);
-    add_cell(row, bytes, 8, false);
-    add_cell(row, buffer->instruction->name, 12, false);
-    add_cell(row, shape, 12, true);
-    add_cell(row, origin, 12, true);
-    return row;
+static Row describe_buffer(void *self, unsigned position) {
+    const HloBuffer *buffer = buffer_at(self, position);
+    g_autofree char *shape = words_for_shape(buffer->shape);
+    g_autofree char *source = words_for_source_of(buffer->instruction);
+    const char *kind = hlo_buffer_kind_name(buffer->kind);
+    return (Row){g_strdup(buffer->instruction->name),
+                 g_strjoin(" · ", shape, source ? source : kind, NULL),
+                 hlo_format_bytes((double)buffer->shape->bytes)};
+}
+
+static void choose_buffer(void *self, unsigned position) {
+    g_signal_emit_by_name(self, "chosen", buffer_at(self, position)->instruction);
 }
 
 static void clear_list(HloMemoryChart *self) {
-    for (GtkWidget *row; (row = gtk_widget_get_first_child(self->list));)
-        gtk_list_box_remove(GTK_LIST_BOX(self->list), row);
+    row_list_reset(self->list, 0);
     g_clear_pointer(&self->alive, g_array_unref);
     g_clear_handle_id(&self->list_source, g_source_remove);
-    gtk_label_set_text(GTK_LABEL(self->heading), "");
+    label_set(self->heading, NULL);
 }
 
 static gboolean fill_list(void *data) {
@@ -143,30 +134,25 @@ static gboolean fill_list(void *data) {
     self->list_source = 0;
     clear_list(self);
     self->alive = hlo_liveness_list_alive(self->liveness, self->step);
-    for (guint i = 0; i < MIN(self->alive->len, MOST_ROWS); i++)
-        gtk_list_box_append(GTK_LIST_BOX(self->list),
-                            buffer_row(&g_array_index(self->alive, HloBuffer, i)));
+    row_list_reset(self->list, self->alive->len);
     HloMemoryStep step = self->liveness->steps.at[self->step];
     g_autofree char *bytes = hlo_format_bytes((double)step.bytes);
-    g_autofree char *name = g_utf8_make_valid(step.instruction->name, -1);
-    g_autofree char *heading = g_strdup_printf(
-        "%s%s in %u buffers at %s", self->step == self->liveness->peak_step ? "Peak: " : "", bytes,
-        self->alive->len, name);
-    gtk_label_set_text(GTK_LABEL(self->heading), heading);
+    g_autofree char *buffers = words_for_count(self->alive->len, "buffer", "buffers");
+    g_autofree char *heading =
+        g_strdup_printf("%s%s in %s at %s", self->step == self->liveness->peak_step ? "Peak: " : "",
+                        bytes, buffers, step.instruction->name);
+    label_set(self->heading, heading);
     return G_SOURCE_REMOVE;
 }
 
-// The rows wait until they can be seen and a drag has paused.
+// While the user moves along the chart, the rows wait for a pause.
 static void update_list(HloMemoryChart *self) {
+    enum { PAUSE_MILLISECONDS = 60 };
     g_clear_handle_id(&self->list_source, g_source_remove);
-    if (self->liveness && gtk_widget_get_mapped(GTK_WIDGET(self)))
-        self->list_source =
-            self->alive ? g_timeout_add(60, fill_list, self) : g_idle_add(fill_list, self);
-}
-
-static void row_activated(HloMemoryChart *self, GtkListBoxRow *row) {
-    HloBuffer buffer = g_array_index(self->alive, HloBuffer, gtk_list_box_row_get_index(row));
-    g_signal_emit_by_name(self, "chosen", buffer.instruction);
+    if (self->alive)
+        self->list_source = g_timeout_add(PAUSE_MILLISECONDS, fill_list, self);
+    else
+        fill_list(self);
 }
 
 // ---- Choosing a step
@@ -266,17 +252,10 @@ static GtkWidget *make_plot(HloMemoryChart *self) {
 static void hlo_memory_chart_init(HloMemoryChart *self) {
     self->text = text_context_new(GTK_WIDGET(self));
     self->plot = make_plot(self);
-    self->heading = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_END,
-                                 "margin-start", MARGIN, "margin-top", 6, NULL);
-    gtk_widget_add_css_class(self->heading, "heading");
-    self->list = gtk_list_box_new();
-    g_signal_connect_swapped(self->list, "row-activated", G_CALLBACK(row_activated), self);
-    g_signal_connect(self, "map", G_CALLBACK(update_list), NULL);
-
-    GtkWidget *side = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
-    gtk_box_append(GTK_BOX(side), self->heading);
-    gtk_box_append(GTK_BOX(side), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->list,
-                                               "vexpand", true, NULL));
+    GtkWidget *side = box_new(GTK_ORIENTATION_VERTICAL, 0, NULL);
+    self->heading = box_add(side, label_new(NULL, "heading memory-heading"));
+    self->list = row_list_new((RowSource){describe_buffer, choose_buffer, NULL, self});
+    box_add(side, scroller_new(self->list));
     gtk_box_set_homogeneous(GTK_BOX(self), true);
     gtk_box_append(GTK_BOX(self), self->plot);
     gtk_box_append(GTK_BOX(self), side);

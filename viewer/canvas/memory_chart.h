@@ -1,6 +1,6 @@
 // A chart of the memory alive over the schedule, beside a list of the buffers alive at one step,
 // which starts as the peak. Clicks and the arrow keys move it, Enter picks it, and P goes back to
-// the peak. The orientation of the box says whether the list is beside the chart or under it.
+// the peak.
 //
 // Signal: chosen (const HloInstruction *), when the user picks a step or a buffer.
 #pragma once

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
-// Below what a picture can hold, since a layout's time grows faster than its size.
-enum { MOST_OPEN_NODES = HLO_PICTURE_MOST_NODES / 2 };
+enum {
+    // A jump that would add more to the picture shows its target apart, among few boxes.
+    MOST_REVEALED_NODES = 8,
+    FEW_NODES = 20,
+};
 
 static size_t open_bytes(const Place *place) {
     return sizeof(bool) * (size_t)place->groups->all.count;
@@ -68,8 +71,8 @@ void place_show_loose(Place *place, const HloInstruction *const *instructions, i
     place->title = g_strdup(title);
 }
 
-static bool is_crowded(const Place *place) {
-    return hlo_group_count_nodes(place->focus, place->open) > MOST_OPEN_NODES;
+static int count_nodes(const Place *place) {
+    return hlo_group_count_nodes(place->focus, place->open);
 }
 
 static void open_down_to(Place *place, const HloGroup *group) {
@@ -80,15 +83,11 @@ static void open_down_to(Place *place, const HloGroup *group) {
         }
 }
 
-static void show_inside(Place *place, const HloGroup *group) {
-    if (!place->focus || !hlo_group_contains(place->focus, group))
-        place->focus = place->groups->top;
+// Closes all else, and moves the focus towards `group` until at most `most_nodes` are left.
+static void make_room(Place *place, const HloGroup *group, int most_nodes) {
+    close_all(place);
     open_down_to(place, group);
-    if (is_crowded(place)) {
-        close_all(place);
-        open_down_to(place, group);
-    }
-    while (place->focus != group && is_crowded(place)) {
+    while (place->focus != group && count_nodes(place) > most_nodes) {
         const HloGroup *inner = group;
         while (inner->parent != place->focus)
             inner = inner->parent;
@@ -96,11 +95,20 @@ static void show_inside(Place *place, const HloGroup *group) {
     }
 }
 
+static void widen_focus(Place *place, const HloGroup *group) {
+    if (!place->focus || !hlo_group_contains(place->focus, group))
+        place_focus(place, place->groups->top);
+}
+
 void place_set_open(Place *place, const HloGroup *group, bool open) {
-    if (open)
-        show_inside(place, group);
-    else
+    if (open) {
+        widen_focus(place, group);
+        open_down_to(place, group);
+        if (count_nodes(place) > HLO_GRAPH_VIEW_MOST_NODES)
+            make_room(place, group, HLO_GRAPH_VIEW_MOST_NODES);
+    } else {
         place->open[group->id] = false;
+    }
     g_ptr_array_set_size(place->passing, 0);
 }
 
@@ -129,6 +137,11 @@ bool place_reveal(Place *place, Subject subject) {
     for (guint i = 0; i < place->passing->len; i++)
         place->open[((const HloGroup *)place->passing->pdata[i])->id] = false;
     g_ptr_array_set_size(place->passing, 0);
-    show_inside(place, group);
+    widen_focus(place, group);
+    int most_nodes =
+        CLAMP(count_nodes(place) + MOST_REVEALED_NODES, FEW_NODES, HLO_GRAPH_VIEW_MOST_NODES);
+    open_down_to(place, group);
+    if (count_nodes(place) > most_nodes)
+        make_room(place, group, FEW_NODES);
     return true;
 }

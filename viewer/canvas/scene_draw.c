@@ -134,7 +134,7 @@ static void draw_far_edge(const Pen *pen, const HloPictureEdge *edge) {
 static bool is_stressed(const Pen *pen, const HloPictureEdge *edge, HloColour *colour) {
     const HloPictureNode *nodes = pen->scene->picture->nodes.at;
     int selected = pen->view->selected.node, hovered = pen->view->hovered.node;
-    if (nodes[edge->from].marks & nodes[edge->to].marks & HLO_MARK_LIT)
+    if (nodes[edge->from].marks & nodes[edge->to].marks & HLO_MARK_LIT && !edge->is_far)
         return hlo_marks_colour(HLO_MARK_LIT, colour);
     bool is_selected = edge->from == selected || edge->to == selected;
     *colour = is_selected ? pen->theme->accent : pen->theme->faint_ink;
@@ -208,11 +208,11 @@ static void draw_lines(const Pen *pen, const NodeText *text, HloBox box) {
               pen->theme->faint_ink);
 }
 
-// A tag on the top right corner, where it needs no room in the layout.
+// A tag on the top right corner, where it needs no room in the layout and misses most arrowheads.
 static void draw_note(const Pen *pen, const HloPictureNode *node, PangoLayout *note, HloBox box) {
     HloBox size = text_measure(note);
-    HloBox tag = {box.x + box.width - size.width - 4, box.y - size.height + 3, size.width + 12,
-                  size.height + 2};
+    double left = fmax(box.x + box.width - size.width - 4, box_centre(box).x + 8);
+    HloBox tag = {left, box.y - size.height + 3, size.width + 12, size.height + 2};
     HloColour alarm;
     bool is_alarm = hlo_marks_colour(node->marks & HLO_MARK_NAN, &alarm);
     set_width(pen, 1);
@@ -267,8 +267,8 @@ static void draw_badges(const Pen *pen, int place) {
 
 // The arrow tells the current instruction from the selected one without the help of colour.
 static void draw_current(const Pen *pen, HloBox box) {
-    double size = fmax(11, 7 / pen->view->zoom), x = box.x - 8, y = box_centre(box).y;
-    draw_ring(pen, box, 2.5, pen->theme->current);
+    double size = fmax(11, 7 / pen->view->zoom), x = box.x - 9, y = box_centre(box).y;
+    draw_set_colour(pen->cr, pen->theme->current);
     cairo_move_to(pen->cr, x, y);
     cairo_line_to(pen->cr, x - 1.2 * size, y - size);
     cairo_line_to(pen->cr, x - 1.2 * size, y + size);
@@ -286,12 +286,13 @@ void scene_draw(const Scene *scene, cairo_t *cr, const SceneView *view) {
         draw_cluster_title(&pen, i);
     for (int i = 0; i < scene->picture->nodes.count; i++)
         draw_node(&pen, i);
-    bool is_both = view->current.node >= 0 && view->current.node == view->selected.node;
-    if (spot_exists(view->selected) && !is_both)
-        draw_ring(&pen, scene_box(scene, view->selected), view->selected.node >= 0 ? 2.5 : 0,
-                  view->theme->accent);
-    if (spot_exists(view->current))
+    if (spot_exists(view->current)) {
+        draw_ring(&pen, scene_box(scene, view->current), 4, view->theme->current);
         draw_current(&pen, scene_box(scene, view->current));
+    }
+    if (spot_exists(view->selected))
+        draw_ring(&pen, scene_box(scene, view->selected), view->selected.node >= 0 ? 4 : 0,
+                  view->theme->accent);
     for (int i = 0; i < scene->picture->nodes.count; i++)
         draw_badges(&pen, i);
 }

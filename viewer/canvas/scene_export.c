@@ -6,18 +6,20 @@
 #include <cairo-svg.h>
 #include <math.h>
 
-enum { MARGIN = 24, MOST_PIXELS_A_SIDE = 8000 };
+enum { MARGIN = 24, LEAST_WIDTH = 400, MOST_PIXELS_A_SIDE = 8000 };
 
 static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned length) {
     g_byte_array_append(bytes, data, length);
     return CAIRO_STATUS_SUCCESS;
 }
 
-// The legend has a column of its own, left of the picture.
+// The legend goes under the picture.
 static HloBox measure_page(const Scene *scene) {
-    HloBox page = box_grow(scene->layout->bounds, MARGIN), legend = scene_legend_box(scene, page);
-    return (HloBox){page.x - legend.width, page.y, page.width + legend.width,
-                    fmax(page.height, legend.height + MARGIN)};
+    HloBox page = box_grow(scene->layout->bounds, MARGIN);
+    page = (HloBox){page.x - fmax(LEAST_WIDTH - page.width, 0) / 2, page.y,
+                    fmax(page.width, LEAST_WIDTH), page.height};
+    page.height += scene_legend_box(scene, page).height;
+    return page;
 }
 
 static void draw_page(const Scene *scene, cairo_surface_t *surface, HloBox page, double scale) {

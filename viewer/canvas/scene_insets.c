@@ -3,33 +3,55 @@
 
 #include <math.h>
 
-enum { MARGIN = 10, ROW = 17, SWATCH = 11, MOST_MINIMAP = 170, LEAST_MINIMAP = 40 };
+enum { MARGIN = 10, ROW = 17, SWATCH = 11, MOST_MINIMAP = 130, LEAST_MINIMAP = 40 };
 
 static void draw_inset(cairo_t *cr, const Theme *theme, HloBox box) {
     cairo_set_line_width(cr, 1);
     draw_card(cr, box_grow(box, 0.5), 6, theme->paper, theme_wash(theme, theme->line, 0.45));
 }
 
+static double entry_width(const Scene *scene, int entry) {
+    double words = scene->legend[entry] ? text_measure(scene->legend[entry]).width : 0;
+    return SWATCH + words + 2.5 * SCENE_PADDING;
+}
+
+// The entries flow in rows. Gives each its corner in the legend, and returns the legend's size.
+static HloBox flow_legend(const Scene *scene, double room, HloPoint *corners) {
+    HloPoint at = {SCENE_PADDING, 0};
+    double width = 0;
+    for (int i = 0; i < scene->picture->legend.count; i++) {
+        if (i > 0 && at.x + entry_width(scene, i) > room)
+            at = (HloPoint){SCENE_PADDING, at.y + ROW};
+        corners[i] = at;
+        at.x += entry_width(scene, i);
+        width = fmax(width, at.x - SCENE_PADDING / 2.0);
+    }
+    return (HloBox){.width = round(width), .height = at.y + ROW + SCENE_PADDING};
+}
+
+static HloBox place_legend(const Scene *scene, HloBox viewport, HloPoint *corners) {
+    HloBox box = flow_legend(scene, viewport.width - 2 * MARGIN, corners);
+    box.x = viewport.x + MARGIN;
+    box.y = viewport.y + viewport.height - box.height - MARGIN;
+    return box;
+}
+
 HloBox scene_legend_box(const Scene *scene, HloBox viewport) {
-    double width = 0, height = scene->picture->legend.count * ROW + SCENE_PADDING;
-    for (int i = 0; i < scene->picture->legend.count; i++)
-        width = fmax(width, scene->legend[i] ? text_measure(scene->legend[i]).width : 0);
-    return (HloBox){viewport.x + MARGIN, viewport.y + viewport.height - height - MARGIN,
-                    width + SWATCH + 3 * SCENE_PADDING, height};
+    return place_legend(scene, viewport, (HloPoint[HLO_MOST_LEGEND_ENTRIES]){0});
 }
 
 void scene_draw_legend(const Scene *scene, cairo_t *cr, const Theme *theme, HloBox viewport) {
-    HloBox box = scene_legend_box(scene, viewport);
+    HloPoint corners[HLO_MOST_LEGEND_ENTRIES];
+    HloBox box = place_legend(scene, viewport, corners);
     draw_inset(cr, theme, box);
     HLO_EACH (entry, scene->picture->legend) {
-        HloBox swatch = {box.x + SCENE_PADDING + 0.5, box.y + 6.5 + entry_position * ROW, SWATCH,
-                         SWATCH};
+        HloPoint corner = corners[entry_position];
+        HloBox swatch = {round(box.x + corner.x) + 0.5, box.y + corner.y + 6.5, SWATCH, SWATCH};
         draw_card(cr, swatch, 0, hlo_tint_over(entry.tint, theme->paper),
                   hlo_tint_over((HloTint){entry.tint.colour, 0.7}, theme->line));
         if (scene->legend[entry_position])
             draw_text(cr, scene->legend[entry_position],
-                      (HloPoint){swatch.x + SWATCH + SCENE_PADDING, swatch.y - 1},
-                      theme->faint_ink);
+                      (HloPoint){swatch.x + SWATCH + 5, swatch.y - 1}, theme->faint_ink);
     }
 }
 
@@ -42,7 +64,7 @@ HloBox scene_minimap(const Scene *scene, HloBox visible, HloBox viewport, Camera
     HloBox box = {.width = round(fmax(bounds.width * camera->zoom, LEAST_MINIMAP)) + MARGIN,
                   .height = round(fmax(bounds.height * camera->zoom, LEAST_MINIMAP)) + MARGIN};
     box.x = viewport.width - box.width - MARGIN;
-    box.y = viewport.height - box.height - MARGIN;
+    box.y = MARGIN;
     camera_pin(camera, box_centre(bounds), box_centre(box));
     return box;
 }

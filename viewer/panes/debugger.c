@@ -51,7 +51,8 @@ static void show_breakpoints(Debugger *debugger, const GArray *breakpoints) {
         add_breakpoint(debugger, section, &g_array_index(breakpoints, Breakpoint, i));
 }
 
-static void show_backtrace(GtkWidget *box, const Moment *moment) {
+static void show_backtrace(const Debugger *debugger, const Moment *moment) {
+    GtkWidget *box = debugger->backtrace;
     box_clear(box);
     GtkWidget *calls = section_add(box, "Backtrace");
     const HloInstruction *instruction = moment->position.step.instruction;
@@ -65,13 +66,8 @@ static void show_backtrace(GtkWidget *box, const Moment *moment) {
         instruction = frame.caller;
     }
 
-    g_autoptr(GArray) stack = hlo_instruction_source_stack(moment->position.step.instruction);
-    GtkWidget *frames = stack->len > 0 ? section_add(box, "Python Frames") : NULL;
-    for (unsigned i = 0; i < stack->len; i++) {
-        HloSourcePosition frame = g_array_index(stack, HloSourcePosition, i);
-        section_add_row(frames, (Row){words_for_source(frame), .note = g_strdup(frame.function)},
-                        "win.show-current-frame", g_variant_new_int32((int)i));
-    }
+    section_add_frames(box, "Python Frames", &debugger->pane, moment->position.step.instruction,
+                       "win.show-current-frame");
 }
 
 static GtkWidget *build(void *data) {
@@ -84,9 +80,10 @@ static GtkWidget *build(void *data) {
                                   "primary-icon-name", "list-add-symbolic", "name",
                                   "new-breakpoint", NULL));
     g_signal_connect(debugger->entry, "activate", G_CALLBACK(on_entered), debugger);
-    box_add(box, paragraph_new("A name, opcode, scope or line, a condition, or both:\n"
-                               "log.1 if iteration == 3\nmodel.py:12 if abs > 1e4\nif nan",
-                               "caption dim-label"));
+    box_add(box,
+            paragraph_new("A name, opcode, scope or line, and a condition:", "caption dim-label"));
+    box_add(box, paragraph_new("log.1 if iteration == 3\nmodel.py:12 if abs > 1e4\nif nan",
+                               "monospace dim-label"));
     debugger->backtrace = box_add(box, box_new(GTK_ORIENTATION_VERTICAL, 6, NULL));
     debugger->placeholder = placeholder_new(scroller_new(box), "media-playback-start-symbolic");
     return debugger->placeholder;
@@ -102,7 +99,7 @@ static void refresh(void *data, Changes changes) {
     if (changes & CHANGED_BREAKPOINTS)
         show_breakpoints(debugger, session->breakpoints);
     if (changes & CHANGED_MOMENT)
-        show_backtrace(debugger->backtrace, session->moment);
+        show_backtrace(debugger, session->moment);
 }
 
 const PaneKind debugger_pane = {sizeof(Debugger), CHANGED_MOMENT | CHANGED_BREAKPOINTS, build,

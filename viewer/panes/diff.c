@@ -45,7 +45,7 @@ static void show_report(GtkWidget *view, const HloReport *report) {
 static GtkWidget *build(void *data) {
     Diff *diff = data;
     diff->view = code_view_new("hlo", on_line_chosen, diff);
-    diff->placeholder = placeholder_new(code_view_scroller_new(diff->view), NULL);
+    diff->placeholder = placeholder_new(code_view_frame_new(diff->view), NULL);
     return diff->placeholder;
 }
 

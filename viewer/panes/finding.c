@@ -6,7 +6,12 @@ typedef struct {
     GtkWidget *box;
 } FindingPane;
 
-static void show_questions(GtkWidget *box, const ViewerSession *session) {
+static void on_filter_entered(GtkEditable *entry, ViewerSession *session) {
+    session_fail(session, NULL);
+    session_list_steps(session, gtk_editable_get_text(entry));
+}
+
+static void show_questions(GtkWidget *box, ViewerSession *session) {
     static const struct {
         const char *action, *title, *subtitle;
         bool is_for_dumps;
@@ -14,17 +19,38 @@ static void show_questions(GtkWidget *box, const ViewerSession *session) {
         {"win.find-nan", "Find NaN Origin", "Where the result's NaN was born"},
         {"win.find-infinity", "Find Infinity Origin", "Where the result's infinity was born"},
         {"win.rank-precision", "Rank Rounding Error", "Which operations to widen"},
+        {"win.follow", "Follow the Selection", "Its value in each iteration"},
+        {"win.slowest", "Slowest Instructions", "Where the run's time went"},
+        {"win.compare", "Compare With a Trace…", "The first step that differs"},
         {"win.bisect", "Find the Guilty Pass", "The first pass that changes the result", true},
     };
     box_add(box, label_new("Ask", "heading"));
+    if (!session->run && !session->dump)
+        box_add(box, paragraph_new("Run the module first.", "dim-label"));
     GtkWidget *section = section_add(box, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(questions); i++)
         if (questions[i].is_for_dumps == (session->dump != NULL))
             section_add_row(section,
                             (Row){g_strdup(questions[i].title), g_strdup(questions[i].subtitle)},
                             questions[i].action, NULL);
-    if (!session->run && !session->dump)
-        box_add(box, paragraph_new("Run the module first.", "dim-label"));
+    if (!session->run)
+        return;
+    box_add(box, label_new("List Steps", "heading section-heading"));
+    GtkWidget *entry =
+        box_add(box, g_object_new(GTK_TYPE_ENTRY, "placeholder-text", "op:dot if abs > 1e4", NULL));
+    g_signal_connect(entry, "activate", G_CALLBACK(on_filter_entered), session);
+}
+
+static void add_clue(GtkWidget *section, const Clue *clue) {
+    const char *action = clue->leads_to == RECORDED_STEP      ? "win.go-to-step"
+                         : clue->leads_to == INTERPRETED_STEP ? "win.go-to-interpreted"
+                         : clue->instruction                  ? "win.select"
+                                                              : NULL;
+    GVariant *target = clue->leads_to != NO_STEP ? g_variant_new_int64(clue->step)
+                       : clue->instruction       ? g_variant_new_int32(clue->instruction->id)
+                                                 : NULL;
+    Row row = {g_strdup(clue->title), g_strdup(clue->subtitle), g_strdup(clue->note)};
+    section_add_text(section_add_row(section, row, action, target), clue->text);
 }
 
 static void show_finding(GtkWidget *box, const Finding *finding) {
@@ -33,21 +59,14 @@ static void show_finding(GtkWidget *box, const Finding *finding) {
     gtk_widget_set_valign(
         box_add(top, icon_button_new("window-close-symbolic", "Dismiss", "win.dismiss-finding")),
         GTK_ALIGN_START);
-    g_autofree char *text = g_strstrip(g_strdup(finding->text->str));
-    box_add(box, paragraph_new(text, "card padded"));
+    box_add(box, paragraph_new(finding->text->str, NULL));
 
     GtkWidget *section = NULL;
     for (unsigned i = 0; i < finding->clues->len; i++) {
         const Clue *clue = &g_array_index(finding->clues, Clue, i);
-        if (i == 0 || strcmp(clue->heading, clue[-1].heading) != 0)
+        if (i == 0 || g_strcmp0(clue->heading, clue[-1].heading) != 0)
             section = section_add(box, clue->heading);
-        Row row = {g_strdup(clue->title), g_strdup(clue->subtitle), g_strdup(clue->note)};
-        if (clue->step != HLO_NO_STEP)
-            section_add_row(section, row, "win.go-to-clue", g_variant_new_int64(clue->step));
-        else if (clue->instruction)
-            section_add_link(section, row, clue->instruction);
-        else
-            section_add_row(section, row, NULL, NULL);
+        add_clue(section, clue);
     }
 }
 
@@ -60,7 +79,7 @@ static GtkWidget *build(void *data) {
 
 static void refresh(void *data, Changes changes) {
     FindingPane *pane = data;
-    const ViewerSession *session = pane->pane.session;
+    ViewerSession *session = pane->pane.session;
     box_clear(pane->box);
     if (session->finding)
         show_finding(pane->box, session->finding);

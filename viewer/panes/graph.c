@@ -6,11 +6,12 @@
 #include "viewer/dialogs.h"
 #include "viewer/panes/graph_marks.h"
 
-enum { NEIGHBOURHOOD_DEPTH = 2, MOST_CRUMBS = 4, LONGEST_HISTORY = 100 };
+enum { NEIGHBOURHOOD_DEPTH = 2, MOST_CRUMBS = 2, LONGEST_HISTORY = 100 };
 
 typedef struct {
     Pane pane;
     HloGraphView *view;
+    const Document *shown;
     GtkWidget *crumbs, *menu;
     GPtrArray *back, *forward;        // of HloGraphPlace
     const HloInstruction *path_start; // chosen for "paths between"
@@ -39,7 +40,10 @@ static void remember_place(Graph *graph) {
     show_history(graph);
 }
 
+static void show_crumbs(Graph *graph);
+
 static void tell_selection(Graph *graph) {
+    show_crumbs(graph);
     graph->is_following = true;
     session_select(graph->pane.session, hlo_graph_view_get_instruction(graph->view),
                    hlo_graph_view_get_group(graph->view));
@@ -66,32 +70,50 @@ static void on_forward(GSimpleAction *action, GVariant *parameter, void *data) {
 
 // ---- Breadcrumbs
 
+// A NULL `group` stands for the loose instructions that are shown.
 static void prepend_crumb(Graph *graph, const char *title, const HloGroup *group) {
     GtkBox *crumbs = GTK_BOX(graph->crumbs);
-    bool is_last = !gtk_widget_get_first_child(graph->crumbs);
-    if (!is_last)
+    bool is_shown = group == hlo_graph_view_get_focus(graph->view);
+    if (gtk_widget_get_first_child(graph->crumbs))
         gtk_box_prepend(crumbs, label_new("›", "dim-label"));
     GtkWidget *button =
         g_object_new(GTK_TYPE_BUTTON, "has-frame", false, "child",
-                     label_new(title, is_last ? "heading" : "body dim-label"), NULL);
+                     label_new(title, is_shown ? "heading" : "body dim-label"), NULL);
     if (group)
-        gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "i", group->id);
-    gtk_actionable_set_action_name(GTK_ACTIONABLE(button), group ? "win.focus" : "win.zoom-to-fit");
+        widget_set_action(button, "win.focus", g_variant_new_int32(group->id));
+    else
+        widget_set_action(button, "win.zoom-to-fit", NULL);
     gtk_box_prepend(crumbs, button);
 }
 
+// The group around the selection where that lies in the focus, and else the focus.
+static const HloGroup *innermost_crumb(const Graph *graph) {
+    const HloGroup *focus = hlo_graph_view_get_focus(graph->view);
+    const HloGroup *group = hlo_graph_view_get_group(graph->view);
+    const HloInstruction *instruction = hlo_graph_view_get_instruction(graph->view);
+    if (!group && instruction)
+        group = hlo_group_of(graph->pane.document->groups, instruction);
+    return focus && hlo_group_contains(focus, group) ? group : focus;
+}
+
+// From the top down to the selection, with the focus in bold. A click makes a group the focus.
 static void show_crumbs(Graph *graph) {
     box_clear(graph->crumbs);
     if (!graph->pane.document)
         return;
     const HloGroup *top = graph->pane.document->groups->top;
-    const HloGroup *group = hlo_graph_view_get_focus(graph->view);
-    if (!group)
+    const HloGroup *focus = hlo_graph_view_get_focus(graph->view);
+    if (!focus)
         prepend_crumb(graph, hlo_graph_view_get_title(graph->view), NULL);
-    for (int count = 1; group && group != top && count <= MOST_CRUMBS;
-         group = group->parent, count++)
-        prepend_crumb(graph, count < MOST_CRUMBS || group->parent == top ? group->title : "…",
-                      group);
+    bool is_skipping = false;
+    int count = 0;
+    for (const HloGroup *group = innermost_crumb(graph); group && group != top;
+         group = group->parent) {
+        bool is_spelled = group == focus || count++ < MOST_CRUMBS;
+        if (is_spelled || !is_skipping)
+            prepend_crumb(graph, is_spelled ? group->title : "…", group);
+        is_skipping = !is_spelled;
+    }
     prepend_crumb(graph, graph->pane.document->module->name, top);
 }
 
@@ -236,6 +258,7 @@ static GtkWidget *build(void *data) {
 
 static void show_document(Graph *graph) {
     const Document *document = graph->pane.document;
+    graph->shown = document;
     g_ptr_array_set_size(graph->back, 0);
     g_ptr_array_set_size(graph->forward, 0);
     graph->path_start = NULL;
@@ -254,20 +277,21 @@ static void show_document(Graph *graph) {
 
 static void follow_session(Graph *graph, Changes changes) {
     const ViewerSession *session = graph->pane.session;
-    if (changes & ~(CHANGED_SELECTION | CHANGED_MOMENT | CHANGED_READING)) {
-        g_autofree HloMarks *marks = graph_marks_new(session);
-        hlo_graph_view_set_marks(graph->view, (HloMarks)~0, marks);
-    }
-    if (changes & CHANGED_OVERVIEW && session->overview)
-        hlo_graph_view_set_seconds(graph->view, session->overview->seconds);
+    if (changes & ~(CHANGED_SELECTION | CHANGED_MOMENT | CHANGED_READING))
+        hlo_graph_view_set_marks(graph->view, graph_marks_new(session));
+    if (changes & CHANGED_OVERVIEW)
+        hlo_graph_view_set_seconds(graph->view,
+                                   session->overview ? session->overview->seconds : NULL);
     if (!(changes & CHANGED_SELECTION))
         return;
-    if (changes & CHANGED_MOMENT && session->moment)
-        hlo_graph_view_set_current(graph->view, session->moment->position.step.instruction);
+    if (changes & CHANGED_MOMENT)
+        hlo_graph_view_set_current(
+            graph->view, session->moment ? session->moment->position.step.instruction : NULL);
     if (session->selected_group)
         hlo_graph_view_select_group(graph->view, session->selected_group);
     else
         hlo_graph_view_select(graph->view, session->selected);
+    show_crumbs(graph);
 }
 
 static void refresh(void *data, Changes changes) {
@@ -278,7 +302,8 @@ static void refresh(void *data, Changes changes) {
     if (changes & CHANGED_SELECTION && !(changes & CHANGED_MOMENT))
         remember_place(graph);
     graph->is_following = true;
-    if (changes & CHANGED_DOCUMENT)
+    // A new run of the same document leaves the user's place alone.
+    if (changes & CHANGED_DOCUMENT && (!graph->shown || graph->shown != graph->pane.document))
         show_document(graph);
     if (graph->pane.document)
         follow_session(graph, changes);

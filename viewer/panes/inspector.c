@@ -25,6 +25,15 @@ static void add_fact(GtkWidget *section, const char *name, char *value) {
     section_add_row(section, (Row){g_strdup(name), .note = value}, NULL, NULL);
 }
 
+// Takes over both.
+static void add_change(GtkWidget *section, const char *name, char *before, char *after) {
+    add_fact(section, name,
+             g_str_equal(before, after) ? g_strdup(after)
+                                        : g_strconcat(before, " → ", after, NULL));
+    g_free(before);
+    g_free(after);
+}
+
 static void add_cost(GtkWidget *section, HloCost cost) {
     add_fact(section, "Arithmetic", hlo_format_count(cost.flops, "FLOP"));
     add_fact(section, "Read and written", hlo_format_bytes(cost.bytes));
@@ -35,10 +44,10 @@ static void add_links(const Inspector *inspector, const char *heading, HloInstru
         return;
     GtkWidget *section = section_add(inspector->box, heading);
     for (int i = 0; i < MIN(list.count, MOST_ROWS); i++)
-        section_add_link(
-            section,
-            row_with_health(row_for_instruction(list.at[i]), inspector->pane.session, list.at[i]),
-            list.at[i]);
+        section_add_link(section,
+                         row_with_health(row_for_instruction(list.at[i]), &inspector->pane,
+                                         (HloMember){.instruction = list.at[i]}),
+                         list.at[i]);
     if (list.count > MOST_ROWS)
         add_fact(section, "…", words_for_count(list.count - MOST_ROWS, "more", "more"));
 }
@@ -80,7 +89,7 @@ static void add_preview(GtkWidget *box, const HloLiteral *value) {
     GtkWidget *button = box_add(box, g_object_new(GTK_TYPE_BUTTON, "child", label, "tooltip-text",
                                                   "Show the Whole Value", NULL));
     widget_add_classes(button, "card padded preview");
-    gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), "win.show-panel::value");
+    widget_set_action(button, "win.show-panel", g_variant_new_string("value"));
 }
 
 static void add_reading(GtkWidget *box, const Reading *reading) {
@@ -97,6 +106,11 @@ static void add_reading(GtkWidget *box, const Reading *reading) {
         g_strdup_printf("%s %s%s%s · %s", reading->is_ahead ? "Ahead, at step" : "At step", number,
                         iterations ? ", " : "", iterations ? iterations : "", time);
     box_add(box, paragraph_new(when, "caption dim-label"));
+    if (reading->value && step->instruction->shape->has_dynamic) {
+        g_autofree char *shape = hlo_literal_shape_to_string(reading->value);
+        g_autofree char *size = g_strconcat("Its real size is ", shape, NULL);
+        box_add(box, paragraph_new(size, NULL));
+    }
     add_statistics(box, step->statistics);
     if (reading->value)
         add_preview(box, reading->value);
@@ -119,19 +133,6 @@ static void show_value(Inspector *inspector) {
 }
 
 // ---- An instruction
-
-static void add_source(const Inspector *inspector, const HloInstruction *instruction) {
-    g_autoptr(GArray) stack = hlo_instruction_source_stack(instruction);
-    GtkWidget *section = stack->len > 0 ? section_add(inspector->box, "Source") : NULL;
-    for (unsigned i = 0; i < MIN(stack->len, MOST_ROWS); i++) {
-        HloSourcePosition frame = g_array_index(stack, HloSourcePosition, i);
-        GtkWidget *row = section_add_row(
-            section, (Row){words_for_source(frame), .note = g_strdup(frame.function)},
-            "win.show-frame", g_variant_new_int32((int)i));
-        g_autofree char *file = text_for_display(frame.file);
-        gtk_widget_set_tooltip_text(row, file);
-    }
-}
 
 static void add_source_operations(const Inspector *inspector, const HloInstruction *fusion) {
     g_autoptr(GPtrArray) operations = hlo_find_source_operations(fusion);
@@ -168,7 +169,7 @@ static void show_instruction(Inspector *inspector, const HloInstruction *instruc
     box_add(inspector->box, paragraph_new(path, "caption dim-label"));
     inspector->value = box_add(inspector->box, box_new(GTK_ORIENTATION_VERTICAL, 6, NULL));
 
-    add_source(inspector, instruction);
+    section_add_frames(inspector->box, "Source", &inspector->pane, instruction, "win.show-frame");
     if (instruction->opcode == HLO_OP_FUSION)
         add_source_operations(inspector, instruction);
     add_links(inspector, "Operands", instruction->operands);
@@ -185,6 +186,20 @@ static void show_instruction(Inspector *inspector, const HloInstruction *instruc
 
 // ---- A group, and the module
 
+// Of one call of its computation. An instruction's cost includes what it calls.
+static HloCost cost_of_group(const HloCosts *costs, const HloGroup *group) {
+    if (group->caller)
+        return costs->instructions[group->caller->id];
+    HloCost sum = {0};
+    HLO_EACH (member, group->members) {
+        HloCost cost = member.group ? cost_of_group(costs, member.group)
+                                    : costs->instructions[member.instruction->id];
+        sum.flops += cost.flops;
+        sum.bytes += cost.bytes;
+    }
+    return sum;
+}
+
 static void show_group(const Inspector *inspector, const HloGroup *group) {
     g_autofree char *path = hlo_group_path(group);
     add_title(inspector->box, group->title, group->summary);
@@ -193,6 +208,7 @@ static void show_group(const Inspector *inspector, const HloGroup *group) {
     add_fact(facts, "Instructions", words_for_number(group->size));
     if (group->kind == HLO_GROUP_REPEAT)
         add_fact(facts, "Blocks that are alike", words_for_number(group->repeats));
+    add_cost(facts, cost_of_group(inspector->pane.document->costs, group));
     box_add(inspector->box, text_button_new("Show _Only This Group", "win.focus-group"));
 }
 
@@ -204,16 +220,38 @@ static void add_run_facts(GtkWidget *box, const HloTraceInfo *info) {
     box_add(box, paragraph_new(info->failure, "error"));
 }
 
+static void add_pass_facts(GtkWidget *box, const HloPipeline *pipeline, int stage) {
+    const HloPassSummary *after = &pipeline->stages.at[stage];
+    if (after->previous < 0)
+        return;
+    const HloPassSummary *before = &pipeline->stages.at[after->previous];
+    GtkWidget *facts = section_add(box, after->stage->pass);
+    add_change(facts, "Instructions", words_for_number(before->instructions),
+               words_for_number(after->instructions));
+    add_change(facts, "Arithmetic", hlo_format_count(before->flops, "FLOP"),
+               hlo_format_count(after->flops, "FLOP"));
+    add_change(facts, "Peak memory", hlo_format_bytes((double)before->peak_bytes),
+               hlo_format_bytes((double)after->peak_bytes));
+}
+
+static void add_module_facts(GtkWidget *box, const Document *document) {
+    GtkWidget *facts = section_add(box, NULL);
+    add_fact(facts, "Instructions", words_for_number(document->module->instruction_count));
+    add_fact(facts, "Computations", words_for_number(document->module->computations.count));
+    add_cost(facts, document->costs->total);
+}
+
 static void show_module(const Inspector *inspector) {
     const Document *document = inspector->pane.document;
     const HloModule *module = document->module;
     add_title(inspector->box, module->name, "Select a box to inspect it.");
-    GtkWidget *facts = section_add(inspector->box, NULL);
-    add_fact(facts, "Instructions", words_for_number(module->instruction_count));
-    add_fact(facts, "Computations", words_for_number(module->computations.count));
-    add_cost(facts, document->costs->total);
-    if (inspector->pane.session->run)
-        add_run_facts(inspector->box, hlo_trace_info(inspector->pane.session->run->trace));
+    const ViewerSession *session = inspector->pane.session;
+    if (document->overlay && session->dump)
+        add_pass_facts(inspector->box, session->dump->pipeline, session->stage);
+    else
+        add_module_facts(inspector->box, document);
+    if (session->run)
+        add_run_facts(inspector->box, hlo_trace_info(session->run->trace));
     add_links(inspector, "Result", (HloInstructionList){&module->entry->root, 1});
     add_links(inspector, "Parameters", module->entry->parameters);
 }

@@ -14,9 +14,9 @@ static Row describe(void *data, unsigned position) {
     const HloInstruction *instruction = navigator->found->pdata[position];
     Row row = row_for_instruction(instruction);
     g_autofree char *operation = row.subtitle;
-    row.subtitle = g_strconcat(
-        operation, " in ", hlo_scope_of(navigator->pane.document->tree, instruction)->name, NULL);
-    return row_with_health(row, navigator->pane.session, instruction);
+    const HloGroup *group = hlo_group_of(navigator->pane.document->groups, instruction);
+    row.subtitle = g_strconcat(operation, " · ", group->title, NULL);
+    return row_with_health(row, &navigator->pane, (HloMember){.instruction = instruction});
 }
 
 static void choose(void *data, unsigned position) {

@@ -83,14 +83,14 @@ static Row describe(void *data, unsigned position) {
     const Outline *outline = data;
     Entry entry = entry_at(outline, position);
     const HloGroup *group = entry.member.group;
-    if (group)
-        return (Row){.title = g_strdup(group->title),
-                     .note = words_for_number(group->size),
-                     .icon = outline->open[group->id] ? "pan-down-symbolic" : "pan-end-symbolic",
-                     .depth = entry.depth};
-    const HloInstruction *instruction = entry.member.instruction;
-    return row_with_health((Row){g_strdup(instruction->name), .icon = "", .depth = entry.depth},
-                           outline->pane.session, instruction);
+    Row row = {g_strdup(group ? group->title : entry.member.instruction->name), .icon = "",
+               .depth = entry.depth};
+    if (group) {
+        row.note = words_for_number(group->size);
+        row.icon = outline->open[group->id] ? "pan-down-symbolic" : "pan-end-symbolic";
+    }
+    return group && outline->open[group->id] ? row
+                                             : row_with_health(row, &outline->pane, entry.member);
 }
 
 static void choose(void *data, unsigned position) {

@@ -78,16 +78,36 @@ Row row_for_instruction(const HloInstruction *instruction) {
     return (Row){g_strdup(instruction->name), words_for_operation(instruction)};
 }
 
-Row row_with_health(Row row, const ViewerSession *session, const HloInstruction *instruction) {
-    if (!session->overview || session->document->module != instruction->parent->module)
-        return row;
-    const HloInstructionSummary *summary = &session->overview->instructions[instruction->id];
-    if (summary->nan_steps > 0 || summary->infinity_steps > 0) {
+static Row row_with_marks(Row row, HloMarks marks) {
+    if (marks & (HLO_MARK_NAN | HLO_MARK_INFINITY)) {
         g_free(row.note);
-        row.note = g_strdup(summary->nan_steps > 0 ? "NaN" : "Inf");
-        row.note_class = summary->nan_steps > 0 ? "nan" : "inf";
+        row.note = g_strdup(marks & HLO_MARK_NAN ? "NaN" : "Inf");
+        row.note_class = marks & HLO_MARK_NAN ? "alarm" : "caution";
     }
     return row;
+}
+
+Row row_with_health(Row row, const Pane *pane, HloMember member) {
+    const Overview *overview = pane->session->overview;
+    if (!overview || pane->document != pane->session->document)
+        return row;
+    return row_with_marks(row, member.group ? overview->group_health[member.group->id]
+                                            : overview->health[member.instruction->id]);
+}
+
+void section_add_frames(GtkWidget *box, const char *heading, const Pane *pane,
+                        const HloInstruction *instruction, const char *action) {
+    enum { MOST_FRAMES = 24 };
+    g_autoptr(GArray) stack = session_source_stack(pane->session, instruction);
+    GtkWidget *section = stack->len > 0 ? section_add(box, heading) : NULL;
+    for (int i = 0; i < MIN((int)stack->len, MOST_FRAMES); i++) {
+        HloSourcePosition frame = g_array_index(stack, HloSourcePosition, i);
+        GtkWidget *row =
+            section_add_row(section, (Row){words_for_source(frame), g_strdup(frame.function)},
+                            action, g_variant_new_int32(i));
+        g_autofree char *file = text_for_display(frame.file);
+        gtk_widget_set_tooltip_text(row, file);
+    }
 }
 
 void section_add_link(GtkWidget *section, Row row, const HloInstruction *instruction) {

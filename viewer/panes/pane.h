@@ -40,7 +40,10 @@ void *graph_pane_view(GtkWidget *widget);
 
 // Its name, with its operation under it.
 Row row_for_instruction(const HloInstruction *instruction);
-// Notes on `row` whether the instruction ever held a NaN or an infinity.
-Row row_with_health(Row row, const ViewerSession *session, const HloInstruction *instruction);
+// Notes on `row` whether the instruction or group ever held a NaN or an infinity.
+Row row_with_health(Row row, const Pane *pane, HloMember member);
+// Appends a section of the instruction's source frames. Each gives its number to `action`.
+void section_add_frames(GtkWidget *box, const char *heading, const Pane *pane,
+                        const HloInstruction *instruction, const char *action);
 // Appends a row that selects the instruction.
 void section_add_link(GtkWidget *section, Row row, const HloInstruction *instruction);

@@ -31,8 +31,8 @@ static Row describe(void *data, unsigned position) {
         row.note = g_strdup(outcome == HLO_STAGE_DEPARTS     ? "guilty"
                             : outcome == HLO_STAGE_UNCHECKED ? "unchecked"
                                                              : "✓");
-        row.note_class = outcome == HLO_STAGE_DEPARTS     ? "nan"
-                         : outcome == HLO_STAGE_UNCHECKED ? "inf"
+        row.note_class = outcome == HLO_STAGE_DEPARTS     ? "alarm"
+                         : outcome == HLO_STAGE_UNCHECKED ? "caution"
                                                           : "success";
     }
     return row;

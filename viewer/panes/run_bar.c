@@ -1,7 +1,7 @@
 // The bar under a run: the stepping buttons, and a timeline with its NaNs and infinities marked.
 #include "viewer/panes/pane.h"
 
-#include "dumper/paint.h"
+#include "viewer/canvas/theme.h"
 #include "viewer/session/words.h"
 
 typedef struct {
@@ -23,10 +23,10 @@ static void draw_marks(GtkDrawingArea *area, cairo_t *cairo, int width, int heig
     double mark_width = CLAMP(pitch - 1, 2, 8);
     // NaNs go on top.
     for (int pass = 0; pass < 2; pass++) {
-        HloColour colour;
-        hlo_marks_colour(pass ? HLO_MARK_NAN : HLO_MARK_INFINITY, &colour);
-        cairo_set_source_rgb(cairo, (colour >> 16) / 255.0, (colour >> 8 & 255) / 255.0,
-                             (colour & 255) / 255.0);
+        HloColour colour = theme_current()->current;
+        if (pass)
+            hlo_marks_colour(HLO_MARK_NAN, &colour);
+        draw_set_colour(cairo, colour);
         for (int i = 0; i < overview->mark_count; i++)
             if (overview->marks[i] & (pass ? HLO_TRACE_MARK_NAN : HLO_TRACE_MARK_INFINITY))
                 cairo_rectangle(cairo, left + i * pitch - mark_width / 2, top - 9, mark_width, 6);

@@ -11,7 +11,7 @@ enum { FIRST_AT_HAND = -1 };
 typedef struct {
     Document *document;
     char *opened_path, *shown_file;
-    const HloInstruction *instruction; // NULL for any that has a source at hand
+    GArray *stack; // of the selection; without one, NULL, and any source will do
     int frame;
 
     HloSourcePosition position; // its `file` is NULL where there is no source
@@ -37,8 +37,7 @@ static char *locate(const Visit *visit, const char *file) {
     return hlo_source_find(file, neighbours, G_N_ELEMENTS(neighbours));
 }
 
-static void choose_frame(Visit *visit, const HloInstruction *instruction) {
-    g_autoptr(GArray) stack = hlo_instruction_source_stack(instruction);
+static void choose_frame(Visit *visit, const GArray *stack) {
     for (int i = 0; i < (int)stack->len && !visit->path; i++) {
         HloSourcePosition frame = g_array_index(stack, HloSourcePosition, i);
         if (visit->frame != FIRST_AT_HAND && visit->frame != i)
@@ -49,12 +48,11 @@ static void choose_frame(Visit *visit, const HloInstruction *instruction) {
     }
 }
 
-static const HloInstruction *any_with_source(const Document *document) {
-    HloSourcePosition position;
-    for (int id = document->module->instruction_count - 1; id >= 0; id--)
-        if (hlo_instruction_source(document->instructions[id], &position))
-            return document->instructions[id];
-    return NULL;
+static GArray *any_stack(const Document *document) {
+    int id = document->module->instruction_count - 1;
+    while (id > 0 && !hlo_instruction_source(document->instructions[id], &(HloSourcePosition){0}))
+        id--;
+    return hlo_instruction_source_stack(document->instructions[id]);
 }
 
 static void add_maker(GHashTable *makers, int line, HloInstruction *instruction) {
@@ -80,10 +78,8 @@ static GHashTable *index_lines(const Document *document, const char *file) {
 
 static bool visit_work(Job *job, void *data, GError **error) {
     Visit *visit = data;
-    const HloInstruction *instruction =
-        visit->instruction ? visit->instruction : any_with_source(visit->document);
-    if (instruction)
-        choose_frame(visit, instruction);
+    g_autoptr(GArray) stack = visit->stack ? g_array_ref(visit->stack) : any_stack(visit->document);
+    choose_frame(visit, stack);
     if (!visit->path || g_strcmp0(visit->position.file, visit->shown_file) == 0)
         return true;
     g_auto(GStrv) lines = hlo_source_read_lines(visit->path);
@@ -131,7 +127,7 @@ static void visit_done(void *owner, void *data) {
     }
     placeholder_set(source->placeholder, source->file ? NULL : "No Source",
                     "The dump does not say which line this came from.");
-    bool is_marked = position.file && visit->instruction && position.line > 0;
+    bool is_marked = position.file && visit->stack && position.line > 0;
     code_view_mark(source->view, is_marked ? position.line - 1 : -1, position.column,
                    position.end_column);
 }
@@ -139,6 +135,7 @@ static void visit_done(void *owner, void *data) {
 static void visit_free(void *data) {
     g_autofree Visit *visit = data;
     document_unref(visit->document);
+    g_clear_pointer(&visit->stack, g_array_unref);
     g_free(visit->opened_path);
     g_free(visit->shown_file);
     g_free(visit->path);
@@ -170,7 +167,7 @@ static GtkWidget *build(void *data) {
     gtk_label_set_ellipsize(GTK_LABEL(source->heading), PANGO_ELLIPSIZE_START);
     source->view = code_view_new("python3", on_line_chosen, source);
     gtk_source_view_set_show_line_numbers(GTK_SOURCE_VIEW(source->view), true);
-    box_add(box, code_view_scroller_new(source->view));
+    box_add(box, code_view_frame_new(source->view));
     source->placeholder = placeholder_new(box, NULL);
     return source->placeholder;
 }
@@ -189,7 +186,7 @@ static void refresh(void *data, Changes changes) {
         .document = document_ref(session->document),
         .opened_path = g_strdup(session->path),
         .shown_file = g_strdup(source->file),
-        .instruction = session->selected,
+        .stack = session->selected ? session_source_stack(session, session->selected) : NULL,
         .frame = changes & CHANGED_SELECTION ? FIRST_AT_HAND : session->frame,
     };
     jobs_start(session->jobs, &visiting, source, visit);

@@ -79,7 +79,8 @@ static void on_line_chosen(void *data, int line) {
 }
 
 static void on_edge(GtkScrolledWindow *scroller, GtkPositionType edge, Text *text) {
-    if (!text->pane.document || (edge != GTK_POS_TOP && edge != GTK_POS_BOTTOM))
+    if (!text->pane.document || code_view_is_scrolling(text->view) ||
+        (edge != GTK_POS_TOP && edge != GTK_POS_BOTTOM))
         return;
     unsigned lines = text->ids->len;
     grow(text, edge == GTK_POS_TOP);
@@ -91,10 +92,11 @@ static GtkWidget *build(void *data) {
     Text *text = data;
     text->ids = g_array_new(false, false, sizeof(int));
     text->view = code_view_new("hlo", on_line_chosen, text);
-    GtkWidget *scroller = code_view_scroller_new(text->view);
-    // Unlike "edge-reached", this comes only from the user's own scrolling.
+    GtkWidget *frame = code_view_frame_new(text->view);
+    GtkWidget *scroller = gtk_widget_get_parent(text->view);
+    g_signal_connect(scroller, "edge-reached", G_CALLBACK(on_edge), text);
     g_signal_connect(scroller, "edge-overshot", G_CALLBACK(on_edge), text);
-    return scroller;
+    return frame;
 }
 
 static void refresh(void *data, Changes changes) {

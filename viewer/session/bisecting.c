@@ -26,15 +26,34 @@ static bool inquiry_work(Job *job, void *data, GError **error) {
     return inquiry->bisection != NULL;
 }
 
-// The report's prose. Its rewrite is left to the pane of changes.
+// A report states a fact as "  label  text".
+static Clue clue_for_line(const char *line) {
+    line += strspn(line, " ");
+    const char *gap = strstr(line, "  ");
+    if (!gap)
+        return (Clue){.text = g_strdup(line)};
+    char *label = g_strndup(line, (size_t)(gap - line));
+    *label = g_ascii_toupper(*label);
+    return (Clue){.subtitle = label, .text = g_strchug(g_strdup(gap))};
+}
+
+// The report that `hloscope bisect` prints, but for the rewrite, which has a pane of its own.
 static Finding *describe(const HloBisection *bisection) {
     g_autoptr(HloReport) report = hlo_report_new();
     hlo_report_add_bisection(report, bisection);
-    Finding *finding = finding_new("%s", report->lines.at[0].text);
-    for (int i = 1; i < report->lines.count; i++) {
-        HloReportLine line = report->lines.at[i];
-        if (line.style == HLO_LINE_PLAIN || line.style == HLO_LINE_NOTE)
-            g_string_append_printf(finding->text, "%s\n", line.text + strspn(line.text, " "));
+    g_autoptr(GString) title = g_string_new(NULL);
+    const HloReportLine *line = report->lines.at, *end = line + report->lines.count;
+    for (; line < end && line->style == HLO_LINE_HEADING; line++)
+        g_string_append_printf(title, "%s%s", title->len ? " " : "", line->text);
+
+    Finding *finding = finding_new("%s", title->str);
+    bool is_rewrite = false;
+    for (const char *heading = NULL; line < end; line++) {
+        is_rewrite = line->style == HLO_LINE_PLACE || (is_rewrite && *line->text);
+        if (line->style == HLO_LINE_HEADING || !*line->text)
+            heading = line->text;
+        else if (!is_rewrite)
+            finding_add(finding, heading, clue_for_line(line->text));
     }
     return finding;
 }

@@ -25,16 +25,22 @@ Document *document_new(HloModule *before, HloModule *after) {
     return prepare(draft, draft.overlay->module);
 }
 
-Document *document_load(const char *path, char *const *bindings, GError **error) {
+static HloModule *load_plainly(const char *path, HloSnapshot *snapshot, GError **error) {
+    g_autoptr(HloModule) module = hlo_module_load(path, snapshot, error);
+    return module && hlo_module_apply_bindings(module, error) ? g_steal_pointer(&module) : NULL;
+}
+
+Document *document_load(const char *path, ModuleLoader loader, GError **error) {
     if (hlo_is_trace(path)) {
         HloTrace *trace = hlo_trace_open(path, error);
         return trace ? prepare((Document){.trace = trace}, hlo_trace_info(trace)->module) : NULL;
     }
     g_auto(HloSnapshot) snapshot = {0};
-    g_autoptr(HloModule) module = hlo_module_load(path, &snapshot, error);
-    if (!module || !hlo_module_bind(module, bindings, error))
+    HloModule *module = loader.load ? loader.load(loader.data, path, &snapshot, error)
+                                    : load_plainly(path, &snapshot, error);
+    if (!module)
         return NULL;
-    Document *document = document_new(NULL, g_steal_pointer(&module));
+    Document *document = document_new(NULL, module);
     document->snapshot = snapshot;
     snapshot = (HloSnapshot){0};
     return document;

@@ -24,8 +24,14 @@ typedef struct {
     HloReport *report;
 } Document;
 
-// Reads a module in any form, or a trace. `bindings` are as for hlo_module_bind.
-Document *document_load(const char *path, char *const *bindings, GError **error);
+// How to read a module, on any thread. All zero reads it as it is, with its own bindings applied.
+typedef struct {
+    HloModule *(*load)(const void *data, const char *path, HloSnapshot *snapshot, GError **error);
+    const void *data;
+} ModuleLoader;
+
+// Reads a module in any form, or a trace.
+Document *document_load(const char *path, ModuleLoader loader, GError **error);
 // Takes over both. `before` may be NULL.
 Document *document_new(HloModule *before, HloModule *after);
 // Both allow NULL.

@@ -7,6 +7,8 @@ static void clear_clue(void *data) {
     g_free(clue->title);
     g_free(clue->subtitle);
     g_free(clue->note);
+    g_free(clue->text);
+    g_free(clue->heading);
 }
 
 Finding *finding_new(const char *title_format, ...) {
@@ -30,7 +32,8 @@ void finding_free(Finding *finding) {
     g_free(finding);
 }
 
-void finding_add(Finding *finding, Clue clue) {
+void finding_add(Finding *finding, const char *heading, Clue clue) {
+    clue.heading = g_strdup(heading);
     if (!clue.subtitle && clue.instruction)
         clue.subtitle = words_for_source_of(clue.instruction);
     g_array_append_val(finding->clues, clue);

@@ -5,10 +5,12 @@
 
 // One row. It owns its strings, any of which may be NULL.
 typedef struct {
-    const char *heading; // of its section; rows of one section are together
     char *title, *subtitle, *note;
-    const HloInstruction *instruction; // to select, or NULL
-    int64_t step;                      // to go to, as debugger/origin.h counts, or -1
+    char *text;                                                 // of any length, under those
+    const HloInstruction *instruction;                          // to select, or NULL
+    enum { NO_STEP, RECORDED_STEP, INTERPRETED_STEP } leads_to; // the last as in debugger/origin.h
+    int64_t step;
+    char *heading; // of its section
 } Clue;
 
 typedef struct {
@@ -19,11 +21,13 @@ typedef struct {
 
     // The element that it is about; `culprit` is NULL where there is none.
     const HloInstruction *culprit;
+    bool has_source;
     int array;
     int64_t step, position;
 } Finding;
 
 Finding *finding_new(const char *title_format, ...) G_GNUC_PRINTF(1, 2);
 void finding_free(Finding *finding);
-// Takes over the clue's strings. Without a subtitle it gets its instruction's source line.
-void finding_add(Finding *finding, Clue clue);
+// Takes over the clue's strings, and copies `heading`, which may be NULL. Without a subtitle the
+// clue gets its instruction's source line.
+void finding_add(Finding *finding, const char *heading, Clue clue);

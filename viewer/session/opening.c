@@ -3,14 +3,14 @@
 
 typedef struct {
     char *path;
-    char **bindings;
+    ModuleLoader loader;
     char *selected; // the path of the instruction to select again, or NULL
     Document *document;
 } Load;
 
 static bool load_work(Job *job, void *data, GError **error) {
     Load *load = data;
-    load->document = document_load(load->path, load->bindings, error);
+    load->document = document_load(load->path, load->loader, error);
     return load->document != NULL;
 }
 
@@ -28,7 +28,6 @@ static void load_done(void *owner, void *data) {
 static void load_free(void *data) {
     g_autofree Load *load = data;
     g_free(load->path);
-    g_strfreev(load->bindings);
     g_free(load->selected);
     document_unref(load->document);
 }
@@ -43,7 +42,7 @@ void session_reload(ViewerSession *session) {
     }
     Load *load = g_new0(Load, 1);
     load->path = g_strdup(session->path);
-    load->bindings = g_strdupv(session->bindings);
+    load->loader = session->loader;
     if (session->selected)
         load->selected = hlo_instruction_path(session->document->tree, session->selected);
     jobs_start(session->jobs, &loading, session, load);
@@ -90,8 +89,7 @@ static void start_afresh(ViewerSession *session, const char *path, OpenOptions o
     session->path = g_strdup(path);
     session->wanted_module = g_strdup(options.module);
     session->request = run_request_ref(options.request);
-    g_strfreev(session->bindings);
-    session->bindings = g_strdupv(options.bindings);
+    session->loader = options.loader;
     session->wants_nan = options.find_nan;
     session->wants_bisection = options.bisect;
     session_stop_watching(session);
@@ -106,9 +104,13 @@ void session_open(ViewerSession *session, const char *path, OpenOptions options)
     watch(session);
 }
 
+void session_forget(ViewerSession *session) {
+    start_afresh(session, NULL, (OpenOptions){0});
+}
+
 void session_stop(ViewerSession *session) {
     jobs_stop(session->jobs);
     session->wants_nan = false;
     if (!session->document && !session->dump && !session->failure)
-        start_afresh(session, NULL, (OpenOptions){0});
+        session_forget(session);
 }

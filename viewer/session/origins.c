@@ -21,26 +21,47 @@ static const char *noun(HloSeek seek) {
     return nouns[seek];
 }
 
-static void add_element(Finding *finding, const char *heading, const HloElement *element) {
-    g_autofree char *index = words_for_index(element->index);
-    finding_add(finding, (Clue){heading, g_strconcat(element->instruction->name, index, NULL), NULL,
-                                g_strdup(element->text), element->instruction, element->step});
+static Clue clue_at(const HloInstruction *instruction, int64_t step, char *note) {
+    return (Clue){g_strdup(instruction->name), .note = note, .instruction = instruction,
+                  .leads_to = INTERPRETED_STEP, .step = step};
 }
 
-// "log(-0.5) = nan in iteration 37. Reason."
-static void tell_birth(GString *text, const HloBirth *birth) {
+static Clue clue_for_element(const HloElement *element) {
+    Clue clue = clue_at(element->instruction, element->step, NULL);
+    g_autofree char *name = clue.title, *index = words_for_index(element->index);
+    clue.title = g_strconcat(name, index, NULL);
+    return clue;
+}
+
+static void add_operand(Finding *finding, const HloElement *operand) {
+    Clue clue = clue_for_element(operand);
+    clue.note = g_strdup(operand->text);
+    finding_add(finding, "Made From", clue);
+}
+
+// "log(-0.5) = nan, in iteration 37 (a reason)"
+static char *tell_birth(const HloBirth *birth) {
+    GString *text = g_string_new(birth->expression);
     g_autofree char *iterations = words_for_iterations(birth->iterations);
-    const HloElement *element = &birth->element;
     if (birth->expression)
-        g_string_append_printf(text, "%s = %s", birth->expression, element->text);
+        g_string_append_printf(text, " = %s", birth->element.text);
     else
-        g_string_append_printf(text, "%s is %s", element->instruction->name, element->text);
+        g_string_append_printf(text, "%s is %s", birth->is_argument ? "The argument" : "It",
+                               birth->element.text);
     if (iterations)
         g_string_append_printf(text, ", in %s", iterations);
     if (birth->chosen_by)
         g_string_append_printf(text, ", chosen by %s", birth->chosen_by->name);
     if (birth->reason)
         g_string_append_printf(text, " (%s)", birth->reason);
+    return g_string_free(text, false);
+}
+
+static void add_birth(Finding *finding, const char *heading, const HloBirth *birth) {
+    Clue clue = clue_for_element(&birth->element);
+    clue.subtitle = birth->sources.count > 0 ? words_for_source(birth->sources.at[0]) : NULL;
+    clue.text = tell_birth(birth);
+    finding_add(finding, heading, clue);
 }
 
 static void add_path(Finding *finding, const HloOrigin *origin) {
@@ -50,18 +71,19 @@ static void add_path(Finding *finding, const HloOrigin *origin) {
             continue;
         g_ptr_array_add(finding->path, (void *)waypoint.instruction);
         if (finding->path->len > 1 && finding->path->len <= MOST_CLUES_OF_A_KIND)
-            finding_add(finding, (Clue){"Then Passes Through", g_strdup(waypoint.instruction->name),
-                                        NULL, g_strdup_printf("step %" PRId64, waypoint.step),
-                                        waypoint.instruction, waypoint.step});
+            finding_add(finding, "Then Passes Through",
+                        clue_at(waypoint.instruction, waypoint.step,
+                                g_strdup(hlo_instruction_opcode_name(waypoint.instruction))));
     }
 }
 
 static void add_makers(Finding *finding, const char *heading, HloMakerList makers) {
     for (int i = 0; i < MIN(makers.count, MOST_CLUES_OF_A_KIND); i++) {
         HloMaker maker = makers.at[i];
-        finding_add(finding, (Clue){heading, g_strdup(maker.instruction->name), NULL,
-                                    words_for_count(maker.steps, "step", "steps"),
-                                    maker.instruction, maker.first_step});
+        Clue clue = clue_at(maker.instruction, maker.first_step,
+                            words_for_count(maker.steps, "step", "steps"));
+        clue.subtitle = maker.source.file ? words_for_source(maker.source) : NULL;
+        finding_add(finding, heading, clue);
     }
 }
 
@@ -74,22 +96,18 @@ static Finding *describe_birth(const HloOrigin *origin) {
     Finding *finding =
         finding_new("The %s %s %s", noun(birth->seek), how, element->instruction->name);
     finding->culprit = element->instruction;
+    finding->has_source = birth->sources.count > 0;
     finding->step = element->step;
     finding->array = element->array;
     finding->position = element->position;
 
-    tell_birth(finding->text, birth);
-    add_element(finding, "Origin", element);
+    add_birth(finding, NULL, birth);
     HLO_EACH (operand, birth->operands)
-        add_element(finding, "Made From", &operand);
-    HLO_EACH (cause, origin->causes) {
-        g_string_append_printf(finding->text, "\n\nBehind it, at %s:\n",
-                               cause->element.instruction->name);
-        tell_birth(finding->text, cause);
-        add_element(finding, "Causes", &cause->element);
-    }
-    add_path(finding, origin);
+        add_operand(finding, &operand);
+    HLO_EACH (cause, origin->causes)
+        add_birth(finding, "Behind It", cause);
     add_makers(finding, "Others That Reach the Result", origin->others);
+    add_path(finding, origin);
     return finding;
 }
 
@@ -108,7 +126,7 @@ static bool question_work(Job *job, void *data, GError **error) {
     add_makers(question->finding, "Harmless: Never Reach the Result", origin->harmless);
     if (origin->inexact)
         g_string_append(question->finding->text,
-                        "\n\nSome recomputed values differ from the recorded ones.");
+                        "Some recomputed values differ from the recorded ones.");
     return true;
 }
 

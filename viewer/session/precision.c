@@ -21,10 +21,10 @@ static void add_rounding(Finding *finding, HloRounding rounding) {
     g_autofree char *source = words_for_source_of(rounding.instruction);
     g_string_printf(details, "%s%.3g ULP%s%s", fault, rounding.max_ulps, source ? " · " : "",
                     source ? source : "");
-    finding_add(finding,
-                (Clue){"Relative Error Added", g_strdup(rounding.instruction->name),
-                       g_string_free(details, false), g_strdup_printf("%.1e", rounding.added),
-                       rounding.instruction, HLO_NO_STEP});
+    finding_add(finding, "Relative Error Added",
+                (Clue){g_strdup(rounding.instruction->name), g_string_free(details, false),
+                       g_strdup_printf("%.1e", rounding.added),
+                       .instruction = rounding.instruction});
     if (finding->path->len < MOST_LIT)
         g_ptr_array_add(finding->path, (void *)rounding.instruction);
 }

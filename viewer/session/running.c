@@ -27,6 +27,8 @@ typedef struct {
 static void overview_free(Overview *overview) {
     g_free(overview->instructions);
     g_free(overview->seconds);
+    g_free(overview->health);
+    g_free(overview->group_health);
     g_free(overview);
 }
 
@@ -45,6 +47,23 @@ static double *add_up_seconds(const HloModule *module, const HloInstructionSumma
     return seconds;
 }
 
+static void judge_health(Overview *overview, const Document *document) {
+    const HloGroups *groups = document->groups;
+    overview->health = g_new0(HloMarks, document->module->instruction_count);
+    overview->group_health = g_new0(HloMarks, groups->all.count);
+    for (int id = 0; id < document->module->instruction_count; id++) {
+        const HloInstruction *instruction = document->instructions[id];
+        const HloInstructionSummary *summary = &overview->instructions[id];
+        HloMarks marks = (summary->nan_steps > 0 ? HLO_MARK_NAN : 0) |
+                         (summary->infinity_steps > 0 ? HLO_MARK_INFINITY : 0);
+        overview->health[id] = marks || summary->steps == 0 ? marks : HLO_MARK_FINITE;
+        if (hlo_groups_host(groups, instruction) == instruction)
+            overview->group_health[hlo_group_of(groups, instruction)->id] |= marks;
+    }
+    for (int id = groups->all.count - 1; id > 0; id--)
+        overview->group_health[groups->all.at[id]->parent->id] |= overview->group_health[id];
+}
+
 static bool survey_work(Job *job, void *data, GError **error) {
     Survey *survey = data;
     HloTrace *trace = survey->run->trace;
@@ -53,6 +72,7 @@ static bool survey_work(Job *job, void *data, GError **error) {
     if (!overview->instructions)
         return false;
     overview->seconds = add_up_seconds(survey->run->document->module, overview->instructions);
+    judge_health(overview, survey->run->document);
     overview->mark_count = (int)MIN(TIMELINE_PARTS, hlo_trace_info(trace)->step_count);
     return hlo_trace_marks(trace, overview->marks, overview->mark_count, job_progress(job), error);
 }

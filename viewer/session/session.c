@@ -1,5 +1,6 @@
 #include "viewer/session/session-private.h"
 
+#include "debugger/source_stack.h"
 #include "libgraph/search.h"
 
 G_DEFINE_FINAL_TYPE(ViewerSession, viewer_session, G_TYPE_OBJECT)
@@ -32,6 +33,18 @@ void session_select(ViewerSession *session, const HloInstruction *instruction,
     session->selected_group = group;
     session_read_selection(session);
     session_emit(session, CHANGED_SELECTION | CHANGED_READING);
+}
+
+GArray *session_source_stack(const ViewerSession *session, const HloInstruction *instruction) {
+    if (session->moment && session->moment->position.step.instruction == instruction)
+        return g_array_ref(session->moment->sources);
+    GArray *stack = g_array_new(false, false, sizeof(HloSourcePosition));
+    while (instruction) {
+        hlo_source_stack_extend(stack, instruction);
+        HloInstructionList callers = instruction->parent->callers;
+        instruction = callers.count == 1 ? callers.at[0] : NULL;
+    }
+    return stack;
 }
 
 void session_select_frame(ViewerSession *session, int frame) {
@@ -143,7 +156,6 @@ static void finalize(GObject *object) {
     g_free(session->path);
     g_free(session->query);
     g_free(session->wanted_module);
-    g_strfreev(session->bindings);
     g_object_unref(session->jobs);
     G_OBJECT_CLASS(viewer_session_parent_class)->finalize(object);
 }

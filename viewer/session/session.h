@@ -46,6 +46,7 @@ enum { TIMELINE_PARTS = 1024 };
 typedef struct {
     HloInstructionSummary *instructions; // by id
     double *seconds;                     // by id, with what each calls
+    HloMarks *health, *group_health;     // by id: HLO_MARK_NAN, _INFINITY or _FINITE
     uint8_t marks[TIMELINE_PARTS];       // as from hlo_trace_marks
     int mark_count;
 } Overview;
@@ -53,7 +54,8 @@ typedef struct {
 // Where the run stands.
 typedef struct {
     HloPosition position;
-    GArray *frames; // of HloFrame, from the entry's inwards
+    GArray *frames;  // of HloFrame, from the entry's inwards
+    GArray *sources; // of HloSourcePosition, from the innermost outwards
 } Moment;
 
 typedef struct {
@@ -113,7 +115,7 @@ struct _ViewerSession {
     GFileMonitor *monitor;
     unsigned reload_timer;
     char *wanted_module;
-    char **bindings;
+    ModuleLoader loader;
     bool wants_nan, wants_bisection;
 };
 
@@ -128,13 +130,15 @@ typedef struct {
     const char *module;  // which of a dump folder's, or NULL
     bool find_nan;       // then go to the NaN's origin
     bool bisect;         // or, in a dump, to the guilty pass
-    char **bindings;     // as for hlo_module_bind
+    ModuleLoader loader; // whose data must outlast the session's jobs
 } OpenOptions;
 
 // Opens a module, a trace or a dump folder, and again whenever the file changes.
 void session_open(ViewerSession *session, const char *path, OpenOptions options);
 // Keeps what it can of the selection, the arguments and the breakpoints.
 void session_reload(ViewerSession *session);
+// Goes back to having nothing open.
+void session_forget(ViewerSession *session);
 // The user's Stop.
 void session_stop(ViewerSession *session);
 
@@ -147,6 +151,9 @@ void session_note(ViewerSession *session, const char *format, ...) G_GNUC_PRINTF
 // Either may be NULL.
 void session_select(ViewerSession *session, const HloInstruction *instruction,
                     const HloGroup *group);
+// The user's frames that made an instruction, with those of its callers as far as they are known,
+// as HloSourcePosition from the innermost. The caller releases the array.
+GArray *session_source_stack(const ViewerSession *session, const HloInstruction *instruction);
 void session_select_frame(ViewerSession *session, int frame);
 void session_search(ViewerSession *session, const char *query);
 
@@ -182,6 +189,9 @@ void session_enable_breakpoint(ViewerSession *session, int number, bool enabled)
 void session_find_origin(ViewerSession *session, HloSeek seek);
 // Of an element of the reading's value.
 void session_find_element_origin(ViewerSession *session, int array, int64_t position);
-// This one needs arguments, which a run has.
 void session_rank_precision(ViewerSession *session);
+// `filter` is as in debugger/filter.h.
+void session_list_steps(ViewerSession *session, const char *filter);
+void session_list_slowest(ViewerSession *session);
+void session_compare_with(ViewerSession *session, const char *trace_path);
 void session_dismiss_finding(ViewerSession *session);

@@ -1,6 +1,8 @@
 // Orders for the debugger. They run in turn on one thread, and each brings back a copy of what the
 // panes show, so that the main thread never touches the debugger.
+#include "debugger/source_stack.h"
 #include "viewer/session/session-private.h"
+#include "viewer/session/words.h"
 
 typedef enum { START, MOVE, GO_TO, GO_TO_INTERPRETED, ADD, TOGGLE, REMOVE, ENABLE } Verb;
 
@@ -21,6 +23,7 @@ typedef struct {
 
 void moment_free(Moment *moment) {
     g_array_unref(moment->frames);
+    g_array_unref(moment->sources);
     g_free(moment);
 }
 
@@ -111,10 +114,12 @@ static bool order_work(Job *job, void *data, GError **error) {
         return false;
     copy_breakpoints(order);
     HloPosition position = hlo_session_position(order->run->debugger);
-    GArray *frames = hlo_trace_frames(position.trace, &position.step, error);
-    if (frames)
-        order->moment = g_memdup2(&(Moment){position, frames}, sizeof(Moment));
-    return frames != NULL;
+    g_autoptr(GArray) frames = hlo_trace_frames(position.trace, &position.step, error);
+    GArray *sources = frames ? hlo_step_source_stack(position.trace, &position.step, error) : NULL;
+    if (sources)
+        order->moment =
+            g_memdup2(&(Moment){position, g_steal_pointer(&frames), sources}, sizeof(Moment));
+    return sources != NULL;
 }
 
 // ---- On the main thread
@@ -207,12 +212,7 @@ void session_add_breakpoint(ViewerSession *session, const char *text) {
 }
 
 void session_toggle_breakpoint(ViewerSession *session, const HloInstruction *instruction) {
-    bool name_is_enough =
-        hlo_module_find_instruction(session->document->module, instruction->name) == instruction;
-    char *text = name_is_enough ? g_strconcat("name:", instruction->name, NULL)
-                                : g_strconcat("name:", instruction->parent->name, "/",
-                                              instruction->name, NULL);
-    give(session, &stepping, (Order){TOGGLE, .text = text});
+    give(session, &stepping, (Order){TOGGLE, .text = words_for_place(instruction)});
 }
 
 void session_remove_breakpoint(ViewerSession *session, int number) {

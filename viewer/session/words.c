@@ -1,6 +1,7 @@
 #include "viewer/session/words.h"
 
 #include "debugger/describe.h"
+#include "debugger/source_stack.h"
 #include "libgraph/text.h"
 
 char *words_for_number(int64_t number) {
@@ -44,7 +45,16 @@ char *words_for_shape(const HloShape *shape) {
 
 char *words_for_operation(const HloInstruction *instruction) {
     g_autofree char *shape = words_for_shape(instruction->shape);
+    if (instruction->opcode == HLO_OP_TUPLE && *shape != '(')
+        return g_steal_pointer(&shape);
     return g_strconcat(hlo_instruction_opcode_name(instruction), "  ", shape, NULL);
+}
+
+char *words_for_place(const HloInstruction *instruction) {
+    const HloComputation *computation = instruction->parent;
+    return hlo_module_find_instruction(computation->module, instruction->name) == instruction
+               ? g_strconcat("name:", instruction->name, NULL)
+               : g_strconcat("name:", computation->name, "/", instruction->name, NULL);
 }
 
 char *words_for_source(HloSourcePosition source) {
@@ -54,5 +64,5 @@ char *words_for_source(HloSourcePosition source) {
 
 char *words_for_source_of(const HloInstruction *instruction) {
     HloSourcePosition source;
-    return hlo_instruction_source(instruction, &source) ? words_for_source(source) : NULL;
+    return hlo_instruction_nearest_source(instruction, &source) ? words_for_source(source) : NULL;
 }

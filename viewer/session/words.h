@@ -17,6 +17,8 @@ char *words_for_iterations(HloInts iterations);
 char *words_for_shape(const HloShape *shape);
 // "dot  f32[2,3]"
 char *words_for_operation(const HloInstruction *instruction);
+// "name:dot.3", as debugger/filter.h reads it.
+char *words_for_place(const HloInstruction *instruction);
 // "model.py:12"
 char *words_for_source(HloSourcePosition source);
 // NULL where the instruction has none.

@@ -10,7 +10,7 @@ static GdkRGBA mix(GdkRGBA a, GdkRGBA b, float part) {
 GdkRGBA shade(double value, Range range) {
     static const GdkRGBA zero = {0.96f, 0.96f, 0.95f, 1}, negative = {0.00f, 0.35f, 0.65f, 1},
                          positive = {0.87f, 0.50f, 0.00f, 1},
-                         not_a_number = {0.75f, 0.05f, 0.40f, 1},
+                         not_a_number = {0.83f, 0.13f, 0.31f, 1},
                          infinite = {0.15f, 0.12f, 0.20f, 1};
     if (!isfinite(value))
         return isnan(value) ? not_a_number : infinite;

@@ -5,12 +5,16 @@ void plane_set_array(Plane *plane, HloLiteral *array) {
     plane->array = hlo_literal_ref(array);
     if (previous && hlo_ints_equal(hlo_literal_dims(array), hlo_literal_dims(previous)))
         return;
-    int rank = array->rank;
-    *plane = (Plane){
-        .array = array,
-        .row_axis = rank >= 2 ? rank - 2 : NO_AXIS,
-        .column_axis = rank >= 1 ? rank - 1 : NO_AXIS,
-    };
+    *plane = (Plane){array, NO_AXIS, NO_AXIS};
+    // Dimensions of one element serve only where there are no others.
+    for (int64_t least = 2; least >= 0; least -= 2)
+        for (int d = array->rank - 1; d >= 0; d--) {
+            int *axis = plane->column_axis == NO_AXIS ? &plane->column_axis : &plane->row_axis;
+            if (*axis == NO_AXIS && d != plane->column_axis && array->dims[d] >= least)
+                *axis = d;
+        }
+    if (plane->row_axis > plane->column_axis)
+        plane_set_axis(plane, true, plane->column_axis);
 }
 
 void plane_set_axis(Plane *plane, bool rows, int dimension) {

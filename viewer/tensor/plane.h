@@ -11,8 +11,8 @@ typedef struct {
     int64_t index[HLO_MAX_RANK]; // fixes the other dimensions; along the axes it is the cursor
 } Plane;
 
-// Shows the last two dimensions, unless `array` has the dimensions of the one before, in which case
-// the user's slice and cursor stay.
+// Shows the last two dimensions that have several elements. Where `array` has the dimensions of the
+// one before, the user's slice and cursor stay.
 void plane_set_array(Plane *plane, HloLiteral *array);
 // Makes `dimension` the rows or the columns, swapping them if it was the other.
 void plane_set_axis(Plane *plane, bool rows, int dimension);

@@ -17,7 +17,7 @@ typedef struct {
 } Slicer;
 
 static void show_dimension(const Plane *plane, const Controls *controls, int d) {
-    g_autofree char *size = g_strdup_printf("%" PRId64, plane->array->dims[d]);
+    g_autofree char *size = g_strdup_printf("%d: %" PRId64, d, plane->array->dims[d]);
     label_set(controls->size, size);
     g_object_set(controls->rows, "active", d == plane->row_axis, NULL);
     g_object_set(controls->columns, "active", d == plane->column_axis, NULL);

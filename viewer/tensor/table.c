@@ -2,6 +2,7 @@
 #include "viewer/tensor/views.h"
 
 #include "libgraph/text.h"
+#include "viewer/widgets/scrollbar.h"
 
 #include <math.h>
 
@@ -13,6 +14,43 @@ typedef struct {
     GtkAdjustment *down, *across; // in cells
     int cell_width;
 } Table;
+
+typedef struct {
+    int64_t row, column;
+} Cell;
+
+// ---- Cells. They are the plane's, except that a vector is wrapped to the table's width.
+
+static bool is_wrapped(const Table *table) {
+    return table->slice->plane.row_axis == NO_AXIS;
+}
+
+static int columns_in_sight(const Table *table) {
+    return MAX(1, (gtk_widget_get_width(table->area) - HEADING_WIDTH) / table->cell_width);
+}
+
+static Cell cell_of(const Table *table, int64_t row, int64_t column) {
+    int width = columns_in_sight(table);
+    return is_wrapped(table) ? (Cell){column / width, column % width} : (Cell){row, column};
+}
+
+static Cell place_in_plane(const Table *table, Cell cell) {
+    return is_wrapped(table) ? (Cell){0, cell.row * columns_in_sight(table) + cell.column} : cell;
+}
+
+static Cell cursor_cell(const Table *table) {
+    const Plane *plane = &table->slice->plane;
+    return cell_of(table, plane_cursor_row(plane), plane_cursor_column(plane));
+}
+
+static Cell count_cells(const Table *table) {
+    int64_t rows = plane_rows(&table->slice->plane), columns = plane_columns(&table->slice->plane);
+    return is_wrapped(table) && rows > 0 ? (Cell){cell_of(table, 0, columns - 1).row + 1,
+                                                  MIN(columns, columns_in_sight(table))}
+                                         : (Cell){rows, columns};
+}
+
+// ---- Drawing
 
 static int cell_width(const Table *table) {
     HloType type = table->slice->plane.array ? table->slice->plane.array->type : HLO_F32;
@@ -64,21 +102,26 @@ static void draw(GtkDrawingArea *area, cairo_t *cairo, int width, int height, vo
     const Table *table = data;
     const Plane *plane = &table->slice->plane;
     g_autoptr(PangoLayout) layout = figures_layout_new(table->area);
-    int64_t first_row = (int64_t)gtk_adjustment_get_value(table->down);
-    int64_t column = (int64_t)gtk_adjustment_get_value(table->across);
-    for (int x = HEADING_WIDTH; x < width && column < plane_columns(plane);
-         x += table->cell_width, column++) {
+    Cell count = count_cells(table),
+         cell = {.column = (int64_t)gtk_adjustment_get_value(table->across)};
+    for (int x = HEADING_WIDTH; x < width && cell.column < count.column;
+         x += table->cell_width, cell.column++) {
         if (plane->column_axis != NO_AXIS)
-            draw_heading(table, cairo, layout, column, x + table->cell_width, 0);
-        int64_t row = first_row;
-        for (int y = ROW_HEIGHT; y < height && row < plane_rows(plane); y += ROW_HEIGHT, row++) {
-            if (x == HEADING_WIDTH && plane->row_axis != NO_AXIS)
-                draw_heading(table, cairo, layout, row, x, y);
-            draw_cell(table, cairo, layout, plane_position(plane, row, column),
-                      (GdkRectangle){x, y, table->cell_width, ROW_HEIGHT});
+            draw_heading(table, cairo, layout, cell.column, x + table->cell_width, 0);
+        cell.row = (int64_t)gtk_adjustment_get_value(table->down);
+        for (int y = ROW_HEIGHT; y < height && cell.row < count.row; y += ROW_HEIGHT, cell.row++) {
+            Cell place = place_in_plane(table, cell);
+            if (x == HEADING_WIDTH && plane->column_axis != NO_AXIS)
+                draw_heading(table, cairo, layout, is_wrapped(table) ? place.column : place.row, x,
+                             y);
+            if (place.column < plane_columns(plane))
+                draw_cell(table, cairo, layout, plane_position(plane, place.row, place.column),
+                          (GdkRectangle){x, y, table->cell_width, ROW_HEIGHT});
         }
     }
 }
+
+// ---- Moving
 
 static void fit_axis(GtkAdjustment *axis, int64_t cells, int in_sight, int64_t cursor) {
     double page = MAX(1, in_sight), first = floor(gtk_adjustment_get_value(axis));
@@ -87,52 +130,53 @@ static void fit_axis(GtkAdjustment *axis, int64_t cells, int in_sight, int64_t c
 }
 
 static void update(Table *table) {
-    const Plane *plane = &table->slice->plane;
     table->cell_width = cell_width(table);
-    fit_axis(table->down, plane_rows(plane), gtk_widget_get_height(table->area) / ROW_HEIGHT - 1,
-             plane_cursor_row(plane));
-    fit_axis(table->across, plane_columns(plane),
-             (gtk_widget_get_width(table->area) - HEADING_WIDTH) / table->cell_width,
-             plane_cursor_column(plane));
+    if (gtk_widget_get_height(table->area) == 0)
+        return;
+    Cell count = count_cells(table), cursor = cursor_cell(table);
+    fit_axis(table->down, count.row, gtk_widget_get_height(table->area) / ROW_HEIGHT - 1,
+             cursor.row);
+    fit_axis(table->across, count.column, columns_in_sight(table), cursor.column);
     gtk_widget_queue_draw(table->area);
 }
 
-static void move_cursor(Table *table, int64_t row, int64_t column) {
-    plane_move_cursor(&table->slice->plane, row, column);
+static void move_cursor(Table *table, Cell cell) {
+    Cell place = place_in_plane(table, cell);
+    plane_move_cursor(&table->slice->plane, place.row, place.column);
     table->slice->moved(table->slice->owner);
 }
 
 static void on_pressed(GtkGesture *click, int presses, double x, double y, Table *table) {
     gtk_widget_grab_focus(table->area);
-    move_cursor(table, (int64_t)gtk_adjustment_get_value(table->down) + (int)y / ROW_HEIGHT - 1,
-                (int64_t)gtk_adjustment_get_value(table->across) +
-                    (int)(x - HEADING_WIDTH) / table->cell_width);
+    int64_t top = (int64_t)gtk_adjustment_get_value(table->down);
+    int64_t left = (int64_t)gtk_adjustment_get_value(table->across);
+    move_cursor(table, (Cell){top + (int)y / ROW_HEIGHT - 1,
+                              left + (int)(x - HEADING_WIDTH) / table->cell_width});
 }
 
 static gboolean on_key(GtkEventController *keys, unsigned key, unsigned code,
                        GdkModifierType modifiers, Table *table) {
-    int64_t row = plane_cursor_row(&table->slice->plane);
-    int64_t column = plane_cursor_column(&table->slice->plane);
+    Cell cell = cursor_cell(table);
     int64_t page = (int64_t)gtk_adjustment_get_page_size(table->down);
     switch (key) {
-    case GDK_KEY_Up: row--; break;
-    case GDK_KEY_Down: row++; break;
-    case GDK_KEY_Left: column--; break;
-    case GDK_KEY_Right: column++; break;
-    case GDK_KEY_Page_Up: row -= page; break;
-    case GDK_KEY_Page_Down: row += page; break;
-    case GDK_KEY_Home: column = 0; break;
-    case GDK_KEY_End: column = INT64_MAX; break;
+    case GDK_KEY_Up: cell.row--; break;
+    case GDK_KEY_Down: cell.row++; break;
+    case GDK_KEY_Left: cell.column--; break;
+    case GDK_KEY_Right: cell.column++; break;
+    case GDK_KEY_Page_Up: cell.row -= page; break;
+    case GDK_KEY_Page_Down: cell.row += page; break;
+    case GDK_KEY_Home: cell.column = 0; break;
+    case GDK_KEY_End: cell.column = count_cells(table).column - 1; break;
     default: return GDK_EVENT_PROPAGATE;
     }
-    move_cursor(table, row, column);
+    move_cursor(table, cell);
     return GDK_EVENT_STOP;
 }
 
 static gboolean on_scroll(GtkEventController *wheel, double dx, double dy, Table *table) {
     enum { ROWS_PER_NOTCH = 3 };
     if (gtk_event_controller_get_current_event_state(wheel) & GDK_SHIFT_MASK ||
-        plane_rows(&table->slice->plane) == 1) {
+        count_cells(table).row == 1) {
         dx += dy;
         dy = 0;
     }
@@ -147,12 +191,11 @@ static void add_controller(Table *table, void *controller, const char *signal, G
     gtk_widget_add_controller(table->area, controller);
 }
 
-static GtkAdjustment *add_scrollbar(Table *table, GtkGrid *grid, GtkOrientation orientation) {
+static GtkAdjustment *add_scrollbar(Table *table, GtkWidget *grid, GtkOrientation orientation) {
     GtkAdjustment *axis = gtk_adjustment_new(0, 0, 0, 1, 1, 1);
     g_signal_connect_object(axis, "value-changed", G_CALLBACK(gtk_widget_queue_draw), table->area,
                             G_CONNECT_SWAPPED);
-    bool vertical = orientation == GTK_ORIENTATION_VERTICAL;
-    gtk_grid_attach(grid, gtk_scrollbar_new(orientation, axis), vertical, !vertical, 1, 1);
+    grid_add_scrollbar(grid, orientation, axis);
     return axis;
 }
 
@@ -171,8 +214,8 @@ GtkWidget *tensor_table_new(Slice *slice) {
 
     GtkWidget *grid = gtk_grid_new();
     gtk_grid_attach(GTK_GRID(grid), table->area, 0, 0, 1, 1);
-    table->down = add_scrollbar(table, GTK_GRID(grid), GTK_ORIENTATION_VERTICAL);
-    table->across = add_scrollbar(table, GTK_GRID(grid), GTK_ORIENTATION_HORIZONTAL);
+    table->down = add_scrollbar(table, grid, GTK_ORIENTATION_VERTICAL);
+    table->across = add_scrollbar(table, grid, GTK_ORIENTATION_HORIZONTAL);
     g_object_set_data_full(G_OBJECT(grid), "table", table, g_free);
     return grid;
 }

@@ -28,6 +28,30 @@ void widget_add_classes(GtkWidget *widget, const char *classes) {
         gtk_widget_add_css_class(widget, *name);
 }
 
+// The target goes first, since GTK 4.8 warns of an action that lacks its own.
+void widget_set_action(GtkWidget *widget, const char *action, GVariant *target) {
+    gtk_actionable_set_action_target_value(GTK_ACTIONABLE(widget), target);
+    gtk_actionable_set_action_name(GTK_ACTIONABLE(widget), action);
+}
+
+// Pango would break `div.20` after its point. A long word must be free to break, or it would set
+// the width of its pane.
+static PangoAttrList *keep_words_whole(const char *text) {
+    enum { LONGEST_WHOLE_WORD = 18 };
+    PangoAttrList *attributes = pango_attr_list_new();
+    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(false));
+    for (size_t start = 0, length; text[start]; start += length + (text[start + length] != '\0')) {
+        length = strcspn(text + start, " /\n");
+        if (length == 0 || length > LONGEST_WHOLE_WORD)
+            continue;
+        PangoAttribute *whole = pango_attr_allow_breaks_new(false);
+        whole->start_index = (guint)start;
+        whole->end_index = (guint)(start + length);
+        pango_attr_list_insert(attributes, whole);
+    }
+    return attributes;
+}
+
 static GtkWidget *fill_label(GtkWidget *label, const char *text, const char *classes) {
     gtk_label_set_xalign(GTK_LABEL(label), 0);
     widget_add_classes(label, classes);
@@ -42,12 +66,13 @@ GtkWidget *label_new(const char *text, const char *classes) {
 }
 
 GtkWidget *paragraph_new(const char *text, const char *classes) {
-    g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
-    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(false));
     GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "wrap", true, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                                    "selectable", true, "attributes", attributes, NULL);
+                                    "selectable", true, NULL);
     gtk_widget_set_focusable(label, false);
-    return fill_label(label, text, classes);
+    fill_label(label, text, classes);
+    g_autoptr(PangoAttrList) attributes = keep_words_whole(gtk_label_get_text(GTK_LABEL(label)));
+    gtk_label_set_attributes(GTK_LABEL(label), attributes);
+    return label;
 }
 
 void label_set(GtkWidget *label, const char *text) {
@@ -77,15 +102,13 @@ GtkWidget *icon_button_new(const char *icon, const char *tooltip, const char *ac
     gtk_widget_set_tooltip_text(button, tooltip);
     gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
     gtk_widget_add_css_class(button, "flat");
-    if (action)
-        gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), action);
+    widget_set_action(button, action, NULL);
     return button;
 }
 
 GtkWidget *text_button_new(const char *mnemonic, const char *action) {
     GtkWidget *button = gtk_button_new_with_mnemonic(mnemonic);
-    if (action)
-        gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), action);
+    widget_set_action(button, action, NULL);
     return button;
 }
 

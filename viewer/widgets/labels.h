@@ -13,11 +13,14 @@ void *ui_load(const char *name, ...) G_GNUC_NULL_TERMINATED;
 
 // `classes` are style classes with spaces between them, or NULL.
 void widget_add_classes(GtkWidget *widget, const char *classes);
+// Either may be NULL. A floating `target` is taken over.
+void widget_set_action(GtkWidget *widget, const char *action, GVariant *target);
+
 // One line, shortened to fit.
 GtkWidget *label_new(const char *text, const char *classes);
 // Wrapped, and selectable.
 GtkWidget *paragraph_new(const char *text, const char *classes);
-// For either kind. NULL or "" hides the label.
+// NULL or "" hides the label.
 void label_set(GtkWidget *label, const char *text);
 
 GtkWidget *box_new(GtkOrientation orientation, int spacing, const char *classes);
@@ -25,7 +28,7 @@ GtkWidget *box_new(GtkOrientation orientation, int spacing, const char *classes)
 GtkWidget *box_add(GtkWidget *box, GtkWidget *child);
 void box_clear(GtkWidget *box);
 
-// `action` is a detailed action name.
+// `action` may be NULL.
 GtkWidget *icon_button_new(const char *icon, const char *tooltip, const char *action);
 GtkWidget *text_button_new(const char *mnemonic, const char *action);
 // It scrolls `child` up and down only.

@@ -33,7 +33,7 @@ void row_widget_take(GtkWidget *widget, Row row) {
 
 GtkWidget *section_add(GtkWidget *box, const char *heading) {
     if (heading)
-        box_add(box, label_new(heading, "heading section-heading"));
+        box_add(box, paragraph_new(heading, "heading section-heading"));
     GtkWidget *list = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL);
     gtk_widget_add_css_class(list, "boxed-list");
     return box_add(box, list);
@@ -44,12 +44,16 @@ GtkWidget *section_add_row(GtkWidget *section, Row row, const char *action, GVar
     row_widget_take(content, row);
     GtkWidget *frame = g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", content, "activatable",
                                     action != NULL, "focusable", action != NULL, NULL);
-    if (action) {
-        gtk_actionable_set_action_target_value(GTK_ACTIONABLE(frame), target);
-        gtk_actionable_set_action_name(GTK_ACTIONABLE(frame), action);
-    }
+    widget_set_action(frame, action, target);
     gtk_list_box_append(GTK_LIST_BOX(section), frame);
     return content;
+}
+
+void section_add_text(GtkWidget *row, const char *text) {
+    GtkWidget *lines = gtk_widget_get_next_sibling(gtk_widget_get_first_child(row));
+    gtk_label_set_selectable(
+        GTK_LABEL(box_add(lines, paragraph_new(text, NULL))),
+        !gtk_list_box_row_get_activatable(GTK_LIST_BOX_ROW(gtk_widget_get_parent(row))));
 }
 
 // ---- A list model that is only a length
@@ -95,6 +99,8 @@ typedef struct {
     RowSource source;
     ViewerPositions *positions;
     GtkSingleSelection *selection;
+    unsigned count;    // of the rows; the view may have been told of only the first ones yet
+    unsigned grower;   // an idle source, or 0
     bool is_quiet;     // the selection is being set by the program, not the user
     unsigned revealer; // a tick callback, or 0
 } List;
@@ -121,8 +127,51 @@ static void on_setup(GtkListItemFactory *factory, GtkListItem *item, List *list)
 }
 
 static void on_bind(GtkListItemFactory *factory, GtkListItem *item, List *list) {
-    row_widget_take(gtk_list_item_get_child(item),
-                    list->source.describe(list->source.data, gtk_list_item_get_position(item)));
+    unsigned position = gtk_list_item_get_position(item);
+    if (position < list->count)
+        row_widget_take(gtk_list_item_get_child(item),
+                        list->source.describe(list->source.data, position));
+}
+
+static void announce(List *list, unsigned position, unsigned removed, unsigned added) {
+    list->positions->count += added - removed;
+    list->is_quiet = true;
+    g_list_model_items_changed(G_LIST_MODEL(list->positions), position, removed, added);
+    list->is_quiet = false;
+}
+
+// A GtkListView makes 200 rows if it has as many, which takes far longer than a search. So it is
+// told of a screenful at first, and of the rest when the user comes near them.
+static void announce_first(List *list, unsigned count) {
+    unsigned known = list->positions->count;
+    announce(list, MIN(known, count), known - MIN(known, count), count - MIN(known, count));
+}
+
+static gboolean announce_rest(void *data) {
+    List *list = data;
+    list->grower = 0;
+    announce_first(list, list->count);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_scrolled(GtkAdjustment *down, GtkWidget *view) {
+    List *list = list_of(view);
+    double page = gtk_adjustment_get_page_size(down);
+    bool wants_more =
+        gtk_adjustment_get_value(down) > 0 || (page > 0 && gtk_adjustment_get_upper(down) <= page);
+    if (wants_more && !list->grower && list->positions->count < list->count)
+        list->grower = g_idle_add(announce_rest, list);
+}
+
+static void on_adjustment(GtkScrollable *view) {
+    GtkAdjustment *down = gtk_scrollable_get_vadjustment(view);
+    g_signal_connect_object(down, "changed", G_CALLBACK(on_scrolled), view, 0);
+    g_signal_connect_object(down, "value-changed", G_CALLBACK(on_scrolled), view, 0);
+}
+
+static void list_free(void *data) {
+    g_autofree List *list = data;
+    g_clear_handle_id(&list->grower, g_source_remove);
 }
 
 static void on_activate(GtkListView *view, unsigned position, List *list) {
@@ -151,16 +200,18 @@ GtkWidget *row_list_new(RowSource source) {
     GtkWidget *view = gtk_list_view_new(GTK_SELECTION_MODEL(list->selection), factory);
     gtk_widget_add_css_class(view, "navigation-sidebar");
     g_signal_connect(view, "activate", G_CALLBACK(on_activate), list);
-    g_object_set_data_full(G_OBJECT(view), "list", list, g_free);
+    g_signal_connect(view, "notify::vadjustment", G_CALLBACK(on_adjustment), NULL);
+    g_object_set_data_full(G_OBJECT(view), "list", list, list_free);
     return view;
 }
 
 void row_list_splice(GtkWidget *view, unsigned position, unsigned removed, unsigned added) {
     List *list = list_of(view);
-    list->positions->count += added - removed;
-    list->is_quiet = true;
-    g_list_model_items_changed(G_LIST_MODEL(list->positions), position, removed, added);
-    list->is_quiet = false;
+    unsigned known = list->positions->count;
+    list->count += added - removed;
+    if (position + removed <= known)
+        announce(list, position, removed, added);
+    announce_first(list, list->count);
 }
 
 void row_list_redraw(GtkWidget *view) {
@@ -174,8 +225,14 @@ void row_list_redraw(GtkWidget *view) {
 }
 
 void row_list_reset(GtkWidget *view, unsigned count) {
+    enum { SCREENFUL = 24 };
+    List *list = list_of(view);
+    g_clear_handle_id(&list->grower, g_source_remove);
+    list->count = count;
+    gtk_adjustment_set_value(gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(view)), 0);
+    announce_first(list, MIN(count, SCREENFUL));
     row_list_select(view, GTK_INVALID_LIST_POSITION);
-    row_list_splice(view, 0, list_of(view)->positions->count, count);
+    row_list_redraw(view);
 }
 
 unsigned row_list_selected(GtkWidget *view) {
@@ -195,6 +252,8 @@ static gboolean reveal_selected(GtkWidget *view, GdkFrameClock *clock, void *dat
 
 void row_list_select(GtkWidget *view, unsigned position) {
     List *list = list_of(view);
+    if (position < list->count && position >= list->positions->count)
+        announce_first(list, list->count);
     list->is_quiet = true;
     gtk_single_selection_set_selected(list->selection, position);
     list->is_quiet = false;
@@ -204,7 +263,7 @@ void row_list_select(GtkWidget *view, unsigned position) {
 
 void row_list_advance(GtkWidget *view, int distance) {
     List *list = list_of(view);
-    int count = (int)list->positions->count;
+    int count = (int)list->count;
     if (count == 0)
         return;
     unsigned selected = row_list_selected(view);

@@ -23,6 +23,9 @@ GtkWidget *section_add(GtkWidget *box, const char *heading);
 // box inside the row.
 GtkWidget *section_add_row(GtkWidget *section, Row row, const char *action, GVariant *target);
 
+// Adds wrapped text under the subtitle of such a row.
+void section_add_text(GtkWidget *row, const char *text);
+
 // ---- Lazy lists
 
 typedef struct {
@@ -38,7 +41,7 @@ typedef struct {
 GtkWidget *row_list_new(RowSource source);
 // Replaces every row.
 void row_list_reset(GtkWidget *view, unsigned count);
-// Replaces some rows, keeping the user's place.
+// Replaces some rows, keeping the user's place. Call row_list_redraw after it.
 void row_list_splice(GtkWidget *view, unsigned position, unsigned removed, unsigned added);
 // Describes the rows again.
 void row_list_redraw(GtkWidget *view);
