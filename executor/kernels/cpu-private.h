@@ -40,7 +40,8 @@ static inline bool hlo_cpu_has_avx512(void) {
     return HLO_CPU_HAS(AVX512F) && HLO_CPU_HAS(AVX512BW);
 }
 
-// HLO_AVX512 code asks this before it multiplies bf16.
+// HLO_AVX512 code asks this before it multiplies bf16. Processors with AMX have the instruction,
+// but leave the speed to their matrix unit.
 static inline bool hlo_cpu_has_avx512_bf16(void) {
-    return hlo_cpu_has_avx512() && HLO_CPU_HAS(AVX512_BF16);
+    return hlo_cpu_has_avx512() && HLO_CPU_HAS(AVX512_BF16) && !HLO_CPU_HAS(AMX_BF16);
 }

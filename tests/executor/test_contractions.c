@@ -86,14 +86,7 @@ static void add_products(const int64_t *sizes, int64_t steps[SIDES][MOST_DIMS], 
             add_products(sizes, steps, i + 1, lhs, rhs, sums);
 }
 
-static void check_random_dot(void) {
-    int64_t sizes[MOST_DIMS];
-    do
-        for (int i = 0; i < MOST_DIMS; i++)
-            sizes[i] = i < 2   ? PICK(1, 1, 1, 1, 2, 9)
-                       : i % 2 ? PICK(1, 2, 7, 13, 16, 33, 64, 70, 530)
-                               : PICK(1, 1, 1, 3);
-    while (hlo_size_product((HloInts){sizes, MOST_DIMS}) > MOST_PRODUCTS);
+static void check_dot(const int64_t sizes[MOST_DIMS], Types types) {
     int64_t indices[SIDES][6], lengths[SIDES][6], strides[SIDES][6], steps[SIDES][MOST_DIMS] = {0};
     HloInts dims[SIDES];
     for (int side = 0; side < SIDES; side++) {
@@ -114,7 +107,6 @@ static void check_random_dot(void) {
             steps[side][indices[side][d]] = strides[side][d];
     }
 
-    Types types = pick_types();
     g_autoptr(GPtrArray) operands = make_operands(types.operands, dims);
     g_autofree double complex *sums = g_new0(double complex, hlo_size_product(dims[OUT]));
     g_autofree double complex *lhs = elements_of(operands->pdata[LHS]);
@@ -241,8 +233,29 @@ static void check_random_convolution(void) {
 }
 
 static void test_dots(void) {
-    for (int i = sample_start(200); i > 0; i--)
-        check_random_dot();
+    for (int round = sample_start(200); round > 0; round--) {
+        int64_t sizes[MOST_DIMS];
+        do
+            for (int i = 0; i < MOST_DIMS; i++)
+                sizes[i] = i < 2   ? PICK(1, 1, 1, 1, 2, 9)
+                           : i % 2 ? PICK(1, 2, 7, 13, 16, 33, 64, 70, 530)
+                                   : PICK(1, 1, 1, 3);
+        while (hlo_size_product((HloInts){sizes, MOST_DIMS}) > MOST_PRODUCTS);
+        check_dot(sizes, pick_types());
+    }
+}
+
+// Shapes that are cut or turned in ways of their own: few rows, few columns, a large result.
+static void test_large_dots(void) {
+    static const int64_t sizes[][MOST_DIMS] = {{1, 1, 1, 9, 1, 520, 1, 270},
+                                               {1, 1, 1, 5, 1, 2100, 1, 40},
+                                               {1, 1, 1, 140, 1, 9, 1, 1100},
+                                               {1, 1, 1, 70, 1, 3, 2, 600},
+                                               {1, 1, 1, 530, 1, 300, 1, 5}};
+    for (int round = sample_start(15); round > 0; round--) {
+        HloType type = (HloType)PICK(HLO_F32, HLO_F32, HLO_BF16, HLO_F64);
+        check_dot(sizes[round % G_N_ELEMENTS(sizes)], (Types){type, type});
+    }
 }
 
 static void test_convolutions(void) {
@@ -271,6 +284,7 @@ static void test_threads_change_no_bits(void) {
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/contractions/dots", test_dots);
+    g_test_add_func("/contractions/large-dots", test_large_dots);
     g_test_add_func("/contractions/convolutions", test_convolutions);
     g_test_add_func("/contractions/threads-change-no-bits", test_threads_change_no_bits);
     return g_test_run();

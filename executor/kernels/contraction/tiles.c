@@ -7,15 +7,12 @@
 #include "executor/kernels/contraction/methods-private.h"
 #include "executor/threads.h"
 
-enum { MOST_ROWS = 512, MOST_COLUMNS = 2048, MOST_STEPS = 1024, CACHE_LINE = 64 };
-enum {
-    USUAL_COLUMNS = 512,
-    USUAL_STEPS = 256,
-    SMALL_RHS_BYTES = 16384,
-    FEW_ROWS = 12,
-    SOME_ROWS = 64,
-    PREFETCHABLE_STEPS = 16
-};
+// The sizes of a slab.
+enum { MOST_ROWS = 512, SOME_ROWS = 64, FEW_ROWS = 12 };
+enum { MOST_COLUMNS = 2048, USUAL_COLUMNS = 512 };
+enum { MOST_STEPS = 1024, USUAL_STEPS = 256, PREFETCHABLE_STEPS = 16 };
+
+enum { CACHE_LINE = 64, SMALL_RHS_BYTES = 16384, FAR_STRIDE = 128 };
 enum { MOST_WANTED = USUAL_STEPS * (MOST_ROWS * 4 + HLO_MOST_PANEL_BYTES) / CACHE_LINE };
 
 typedef struct {
@@ -60,7 +57,7 @@ static bool must_pack_lhs(const Job *job) {
         return true;
     // Far apart, the words of a row defeat the prefetcher and crowd into a few sets of the cache.
     return hlo_axes_are_dense(&contraction->rows, HLO_LHS, 1) &&
-           hlo_axes_innermost(&contraction->depth).strides[HLO_LHS] >= 128;
+           hlo_axes_innermost(&contraction->depth).strides[HLO_LHS] >= FAR_STRIDE;
 }
 
 static void locate_rows(const Job *job, Slab *slab) {
@@ -274,35 +271,54 @@ bool hlo_suits_tiles(const HloContraction *contraction) {
     return hlo_vector_unit() && word_type_of(contraction) != HLO_TYPE_COUNT;
 }
 
-// With few rows the time goes into reading rhs from memory. Short slabs then keep a panel in the
-// first cache, and the shortest and widest let the processor fetch an unpacked rhs by itself.
-static void plan_slabs(Job *job, HloRuntime *runtime) {
+typedef struct {
+    int64_t rows, columns, steps;
+} SlabLimits;
+
+static SlabLimits slab_limits(const Job *job) {
     const HloContraction *contraction = job->contraction;
-    if (contraction->types[HLO_RHS] == contraction->sum_type &&
-        hlo_axes_step(&contraction->columns, HLO_RHS) == 1)
-        job->rhs_stride =
-            hlo_axes_step(&contraction->depth, HLO_RHS) * hlo_side_bytes(contraction, HLO_RHS);
-    job->packs_lhs = must_pack_lhs(job);
     int64_t rows = contraction->rows.size, columns = contraction->columns.size;
-    bool is_flat = rows <= FEW_ROWS && job->rhs_stride && columns >= USUAL_COLUMNS;
-    int64_t steps = is_flat                               ? PREFETCHABLE_STEPS
-                    : rows <= SOME_ROWS && columns > rows ? USUAL_STEPS / 2
-                                                          : USUAL_STEPS;
+    int64_t word_bytes = hlo_word_bytes(job->word_type);
+    int64_t most_rows = job->unit->most_rows * (int64_t)sizeof(float) / word_bytes;
+    // With few rows the time goes into reading rhs from memory. The processor fetches a flat slab
+    // by itself, and a short one at least keeps its panel in the first cache.
+    if (rows <= FEW_ROWS && job->rhs_stride && columns >= USUAL_COLUMNS)
+        return (SlabLimits){most_rows, MOST_COLUMNS, PREFETCHABLE_STEPS};
+    if (rows <= SOME_ROWS && columns > rows)
+        return (SlabLimits){most_rows, USUAL_COLUMNS, USUAL_STEPS / 2};
     // With few columns it goes into reading lhs, and a narrow panel has room for longer stretches.
-    int64_t narrowing = 1;
-    if (!job->packs_lhs && depth_is_dense(job, HLO_LHS, 1) && contraction->depth.size > steps)
-        narrowing =
-            MAX(HLO_MOST_PANEL_BYTES /
-                    hlo_round_up(columns * hlo_word_bytes(job->word_type), HLO_MOST_VECTOR_BYTES),
-                1);
-    steps *= narrowing;
-    job->depth = hlo_even_part(contraction->depth.size, steps * job->word_elements,
-                               PREFETCHABLE_STEPS * job->word_elements);
-    job->grid = hlo_result_grid(
-        runtime, contraction, job->unit->most_rows * 4 / hlo_word_bytes(job->word_type) / narrowing,
-        is_flat ? MOST_COLUMNS : USUAL_COLUMNS, job->panel_words);
+    int64_t times =
+        HLO_MOST_PANEL_BYTES / hlo_round_up(columns * word_bytes, HLO_MOST_VECTOR_BYTES);
+    if (times > 1 && !job->packs_lhs && depth_is_dense(job, HLO_LHS, 1) &&
+        contraction->depth.size > USUAL_STEPS)
+        return (SlabLimits){most_rows / times, USUAL_COLUMNS, USUAL_STEPS * times};
+    return (SlabLimits){most_rows, USUAL_COLUMNS, USUAL_STEPS};
+}
+
+static void plan_job(Job *job, HloRuntime *runtime) {
+    const HloContraction *contraction = job->contraction;
+    int word_bytes = hlo_word_bytes(job->word_type);
+    job->word_elements = hlo_word_elements(job->word_type);
+    job->panel_words = job->unit->panel_bytes / word_bytes;
+    job->packs_lhs = must_pack_lhs(job);
     job->sums_in_place = contraction->types[HLO_OUT] == contraction->sum_type &&
                          hlo_axes_step(&contraction->columns, HLO_OUT) == 1;
+    if (contraction->types[HLO_RHS] == contraction->sum_type &&
+        hlo_axes_step(&contraction->columns, HLO_RHS) == 1)
+        job->rhs_stride = hlo_axes_step(&contraction->depth, HLO_RHS) * word_bytes;
+
+    SlabLimits limits = slab_limits(job);
+    job->grid =
+        hlo_result_grid(runtime, contraction, limits.rows, limits.columns, job->panel_words);
+    job->depth = hlo_even_part(contraction->depth.size, limits.steps * job->word_elements,
+                               PREFETCHABLE_STEPS * job->word_elements);
+
+    if (job->packs_lhs)
+        job->lhs_bytes = hlo_round_up(job->grid.rows, job->panel_words) *
+                         hlo_round_up(job->depth, job->panel_words) * word_bytes;
+    job->worker_bytes = (int64_t)sizeof(Workshop) + job->lhs_bytes;
+    if (!job->sums_in_place)
+        job->worker_bytes += hlo_scratch_align(job->grid.rows * job->grid.columns * word_bytes);
 }
 
 bool hlo_contract_in_tiles(HloContraction *contraction, HloScratch *scratch, GError **error) {
@@ -312,22 +328,12 @@ bool hlo_contract_in_tiles(HloContraction *contraction, HloScratch *scratch, GEr
         hlo_axes_are_dense(&contraction->depth, HLO_RHS, USUAL_STEPS))
         hlo_swap_operands(contraction);
     Job job = {hlo_vector_unit(), contraction, word_type_of(contraction)};
-    for (HloSide side = HLO_LHS; side <= HLO_RHS; side++)
-        if (!hlo_convert_operand(contraction, side,
-                                 job.word_type == HLO_S16 ? HLO_S16
-                                                          : hlo_readable_type(contraction, side),
-                                 scratch, error))
+    for (HloSide side = HLO_LHS; side <= HLO_RHS; side++) {
+        HloType type = job.word_type == HLO_S16 ? HLO_S16 : hlo_readable_type(contraction, side);
+        if (!hlo_convert_operand(contraction, side, type, scratch, error))
             return false;
-    int64_t word_bytes = hlo_word_bytes(job.word_type);
-    job.word_elements = hlo_word_elements(job.word_type);
-    job.panel_words = job.unit->panel_bytes / (int)word_bytes;
-    plan_slabs(&job, scratch->runtime);
-    if (job.packs_lhs)
-        job.lhs_bytes = hlo_round_up(job.grid.rows, job.panel_words) *
-                        hlo_round_up(job.depth, job.panel_words) * word_bytes;
-    job.worker_bytes = (int64_t)sizeof(Workshop) + job.lhs_bytes;
-    if (!job.sums_in_place)
-        job.worker_bytes += hlo_scratch_align(job.grid.rows * job.grid.columns * word_bytes);
+    }
+    plan_job(&job, scratch->runtime);
     job.memory =
         hlo_scratch_take(scratch, hlo_thread_count(scratch->runtime) * job.worker_bytes, error);
     if (job.memory)
