@@ -1,5 +1,5 @@
-// Rows of `steps` on their way into the file. One statement inserts many, which halves their cost:
-// SQLite then finds the table's end once for them all.
+// Rows of `steps` on their way into the file. One statement inserts many, so that
+// SQLite finds the table's end once for them all. They must come in order, from step 0.
 #pragma once
 
 #include "executor/trace/format-private.h"

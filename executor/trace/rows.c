@@ -14,10 +14,15 @@ static bool insert(Database *database, const char *sql, const StepRow *rows, int
     g_auto(Query) query = query_begin(database, sql, HLO_NO_INTS);
     int parameter = 0;
     for (const StepRow *row = rows; row < rows + count; row++) {
+        // Given NULL, SQLite takes the next number, and need not search for a row that has it.
+        if (row->step == 0)
+            query_bind_integer(&query, ++parameter, 0);
+        else
+            query_bind_text(&query, ++parameter, NULL);
         const HloStatistics *statistics = &row->statistics;
-        HloInts integers = HLO_INTS(row->step, row->instruction, row->frame, row->depth,
-                                    row->nanoseconds, (int64_t)row->hash, statistics->elements,
-                                    statistics->nans, statistics->infinities, statistics->zeros);
+        HloInts integers = HLO_INTS(row->instruction, row->frame, row->depth, row->nanoseconds,
+                                    (int64_t)row->hash, statistics->elements, statistics->nans,
+                                    statistics->infinities, statistics->zeros);
         HLO_EACH (integer, integers)
             query_bind_integer(&query, ++parameter, integer);
         query_bind_real(&query, ++parameter, statistics->min);
