@@ -103,10 +103,35 @@ static HloInstruction *expand_scatter(HloInstruction *scatter) {
     return hlo_add_beside(scatter, HLO_OP_DYNAMIC_UPDATE_SLICE, scatter->shape, operands, 2 + rank);
 }
 
-// On one device, these only annotate their operand.
-static bool is_annotation(const HloInstruction *call) {
-    const char *target = hlo_attr_text(call, HLO_ATTR_CUSTOM_CALL_TARGET);
-    return g_strcmp0(target, "Sharding") == 0 && call->operands.count == 1 &&
+// Global pooling: in each dimension the window is one element, or all of them.
+static HloInstruction *expand_whole_window(HloInstruction *pool) {
+    HloInstruction *input = hlo_operand(pool, 0);
+    int64_t reduced[HLO_MAX_RANK], kept[HLO_MAX_RANK];
+    int reduced_count = 0, kept_count = 0;
+    if (pool->operands.count != 2 || !hlo_shape_is_array(pool->shape))
+        return NULL;
+    for (int d = 0; d < input->shape->rank; d++) {
+        HloWindowDim dim = hlo_attr_window(pool).at[d];
+        if (dim.pad_low || dim.pad_high || dim.base_dilation != 1 || dim.window_dilation != 1 ||
+            dim.reversed)
+            return NULL;
+        if (dim.size == input->shape->dims[d])
+            reduced[reduced_count++] = d;
+        else if (dim.size == 1 && dim.stride == 1)
+            kept[kept_count++] = input->shape->dims[d];
+        else
+            return NULL;
+    }
+    HloInstruction *reduce = hlo_add_beside(
+        pool, HLO_OP_REDUCE, array_beside(pool, pool->shape->type, (HloInts){kept, kept_count}),
+        pool->operands.at, 2);
+    hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, (HloInts){reduced, reduced_count});
+    hlo_instruction_add_called(reduce, pool->called.at[0]);
+    return add_reshape(pool, reduce, hlo_shape_dims(pool->shape));
+}
+
+static bool passes_operand_on(const HloInstruction *call) {
+    return hlo_instruction_is_annotation(call) && call->operands.count == 1 &&
            !hlo_instruction_has_side_effect(call) &&
            hlo_shape_equal(call->shape, hlo_operand(call, 0)->shape);
 }
@@ -114,8 +139,10 @@ static bool is_annotation(const HloInstruction *call) {
 static HloInstruction *expand(HloInstruction *instruction, void *data) {
     switch (instruction->opcode) {
     case HLO_OP_BITCAST: return expand_bitcast(instruction);
+    case HLO_OP_REDUCE_WINDOW: return expand_whole_window(instruction);
     case HLO_OP_SCATTER: return has_one_window(instruction) ? expand_scatter(instruction) : NULL;
-    case HLO_OP_CUSTOM_CALL: return is_annotation(instruction) ? hlo_operand(instruction, 0) : NULL;
+    case HLO_OP_CUSTOM_CALL:
+        return passes_operand_on(instruction) ? hlo_operand(instruction, 0) : NULL;
     default: return NULL;
     }
 }

@@ -11,6 +11,7 @@
 
 enum {
     MOST_READINGS = 4,
+    MOST_INSTRUCTIONS = 256, // in one loop; LLVM's time grows faster than their number
     MOST_REPEATED_DEPTH = 3, // of cheap instructions that several readings each compute again
     FEW_ELEMENTS = 16,
 };
@@ -72,10 +73,12 @@ static void pass_demand_on(const HloInstruction *user, const Demand *from, int p
     bool same_indices = hlo_opcode_is_elementwise(user->opcode) || user->opcode == HLO_OP_RESHAPE;
     bool is_uniform = operand->shape->elements == 1;
     uint64_t turn = same_indices ? 0 : hlo_hash_mix(user->id, place) & ~UINT64_C(0xffffffff);
-    // A reading is its fusion's root in the low half, and the movements since then in the high.
+    // A reading is its fusion's loop in the low half, and the movements since then in the high.
     uint64_t kept = is_uniform ? 0xffffffff : UINT64_MAX;
+    uint64_t loop =
+        (uint32_t)hlo_hash_mix(user->id, user->opcode == HLO_OP_CONCATENATE ? place : 0);
     if (from->stored)
-        add_reading(to, (turn + user->id) & kept);
+        add_reading(to, (turn + loop) & kept);
     for (int i = 0; from->inlined && i < MIN(from->reading_count, MOST_READINGS); i++)
         add_reading(to, (turn + from->readings[i]) & kept);
     to->reread |= rereads(user, operand) || (from->inlined && from->reread && !is_uniform);
@@ -123,7 +126,19 @@ static bool is_cheaper_than_storing(const HloInstruction *instruction) {
            bytes <= instruction->shape->bytes + instruction->shape->bytes / 2;
 }
 
-static void decide(const HloInstruction *instruction, Demand *demand) {
+// Counts the instruction into each loop that reads it. False where one is full.
+static bool find_room(GHashTable *sizes, const Demand *demand) {
+    bool has_room = true;
+    for (int i = 0; i < MIN(demand->reading_count, MOST_READINGS); i++) {
+        void *loop = GUINT_TO_POINTER((uint32_t)demand->readings[i]);
+        int size = GPOINTER_TO_INT(g_hash_table_lookup(sizes, loop)) + 1;
+        g_hash_table_insert(sizes, loop, GINT_TO_POINTER(size));
+        has_room &= size <= MOST_INSTRUCTIONS;
+    }
+    return has_room;
+}
+
+static void decide(const HloInstruction *instruction, Demand *demand, GHashTable *sizes) {
     HloOpcode opcode = instruction->opcode;
     demand->role = fusion_role(instruction);
     demand->needs_array |= hlo_instruction_is_root(instruction);
@@ -140,6 +155,8 @@ static void decide(const HloInstruction *instruction, Demand *demand) {
     if (opcode == HLO_OP_PAD && demand->role == ROLE_ELEMENT && !demand->needs_array &&
         demand->depth < MOST_FUSION_DEPTH)
         demand->inlined = demand->reading_count == 1;
+    if (demand->inlined && demand->role == ROLE_ELEMENT)
+        demand->inlined = find_room(sizes, demand);
     demand->stored = !demand->inlined || demand->needs_array;
 }
 
@@ -219,9 +236,10 @@ static void fuse_computation(HloComputation *computation, const Roles *roles) {
     remove_dead_instructions(computation, roles);
     int count = computation->instructions.count;
     g_autofree Demand *demands = g_new0(Demand, count);
+    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
     for (int i = count - 1; i >= 0; i--) {
         const HloInstruction *instruction = computation->instructions.at[i];
-        decide(instruction, &demands[i]);
+        decide(instruction, &demands[i], sizes);
         for (int place = 0; place < instruction->operands.count; place++)
             pass_demand_on(instruction, &demands[i], place,
                            &demands[hlo_operand(instruction, place)->index]);

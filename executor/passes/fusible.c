@@ -4,7 +4,8 @@
 
 enum {
     MOST_UNROLLED_WINDOW = 16,
-    SHORT_DIM = 4, // is written out instead of looped over
+    SHORT_DIM = 4,           // is written out instead of looped over
+    MOST_CONCATENATED = 128, // each gets a loop of its own
     MOST_REDUCER_INSTRUCTIONS = 64,
     SMALL_ARRAY = 4096, // below this, strided reads stay in the first cache
 };
@@ -130,8 +131,8 @@ static FusionRole reduce_role(const HloInstruction *reduce) {
     const HloShape *input = hlo_operand(reduce, 0)->shape;
     if (!applies_generated_function(reduce))
         return ROLE_LIBRARY;
-    bool is_short = reduce->shape->type != HLO_TUPLE &&
-                    input->elements / reduce->shape->elements <= SHORT_DIM;
+    bool is_short =
+        reduce->shape->type != HLO_TUPLE && input->elements / reduce->shape->elements <= SHORT_DIM;
     return is_short ? ROLE_ELEMENT : ROLE_ROOT;
 }
 
@@ -177,7 +178,8 @@ static bool is_large_transposition(const HloInstruction *transpose) {
 
 // Such as the coordinates of a cross product.
 static bool is_short_stack(const HloInstruction *concatenate) {
-    return concatenate->shape->dims[hlo_attr_ints(concatenate, HLO_ATTR_DIMENSIONS).at[0]] <= SHORT_DIM;
+    return concatenate->shape->dims[hlo_attr_ints(concatenate, HLO_ATTR_DIMENSIONS).at[0]] <=
+           SHORT_DIM;
 }
 
 static FusionRole role_if(bool condition, FusionRole role) {
@@ -209,7 +211,8 @@ static FusionRole movement_role(const HloInstruction *instruction) {
                            has_scalar_starts(instruction, 2),
                        ROLE_ROOT);
     case HLO_OP_CONCATENATE:
-        return role_if(operands_have_type(instruction, 0, instruction->operands.count, type),
+        return role_if(instruction->operands.count <= MOST_CONCATENATED &&
+                           operands_have_type(instruction, 0, instruction->operands.count, type),
                        is_short_stack(instruction) ? ROLE_ELEMENT : ROLE_ROOT);
     default: return ROLE_LIBRARY;
     }

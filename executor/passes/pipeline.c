@@ -10,7 +10,7 @@ const HloPass hlo_passes[] = {
     {"cse", "Compute identical instructions once", pass_cse},
     {"fold-constants", "Evaluate small instructions whose operands are constants",
      pass_fold_constants},
-    {"expand", "Rewrite bitcasts and one-index scatters as plainer instructions", pass_expand},
+    {"expand", "Rewrite bitcasts, global pools and one-index scatters plainly", pass_expand},
     {"split-complex", "Compute with real and imaginary parts", pass_split_complex},
     {"simplify-movement", "Merge and drop reshapes, broadcasts and transposes",
      pass_simplify_movement},

@@ -50,14 +50,30 @@ HloInstruction *adapt_operand(HloComputation *into, const HloInstruction *user,
     return hlo_computation_add(into, HLO_OP_COPY, original->shape, NULL, HLO_OPERANDS(value));
 }
 
+// Lists the users anew instead of taking the dead out one by one, which would be quadratic in a
+// value's number of users. What is already marked as removed goes even if it has an effect.
 void remove_dead_instructions(HloComputation *computation, const Roles *roles) {
-    HloInstructionList *list = &computation->instructions;
+    const HloInstructionList *list = &computation->instructions;
+    for (int i = list->count - 1; i >= 0; i--) {
+        list->at[i]->users.count = 0;
+        list->at[i]->index = i;
+    }
+    g_autofree bool *needed = g_new0(bool, list->count);
+    needed[computation->root->index] = true;
     for (int i = list->count - 1; i >= 0; i--) {
         HloInstruction *instruction = list->at[i];
-        if (!instruction->removed && instruction->users.count == 0 &&
-            !hlo_instruction_is_root(instruction) && instruction->opcode != HLO_OP_PARAMETER &&
-            !roles_has_effect(roles, instruction))
+        needed[i] |= !instruction->removed && (instruction->opcode == HLO_OP_PARAMETER ||
+                                               roles_has_effect(roles, instruction));
+        HLO_EACH (operand, instruction->operands)
+            needed[operand->index] |= needed[i];
+    }
+    HLO_EACH (instruction, *list) {
+        HloInstructionList operands = instruction->operands;
+        instruction->operands.count = 0;
+        if (!needed[instruction->index])
             hlo_instruction_remove(instruction);
+        for (int i = 0; needed[instruction->index] && i < operands.count; i++)
+            hlo_instruction_add_operand(instruction, operands.at[i]);
     }
     hlo_computation_drop_removed(computation);
 }
@@ -90,14 +106,16 @@ bool rewrite_computation(HloComputation *computation, const Roles *roles, Rewrit
     int count = list->count;
     g_autofree HloInstruction **replacements = g_new0(HloInstruction *, count);
     g_autoptr(GPtrArray) order = g_ptr_array_sized_new(count);
-    g_autoptr(GPtrArray) replaced = g_ptr_array_new();
+    bool changed = false;
     for (int i = 0; i < count; i++) {
         HloInstruction *instruction = list->at[i];
         int first_new = list->count;
         forward_operands(instruction, replacements);
         replacements[i] = rewrite(instruction, data);
-        if (replacements[i])
-            g_ptr_array_add(replaced, instruction);
+        if (replacements[i]) {
+            instruction->removed = changed = true;
+            instruction->users.count = 0;
+        }
         if (replacements[i] && hlo_instruction_is_root(instruction))
             computation->root = adapt_operand(computation, NULL, instruction, replacements[i]);
         for (int added = first_new; added < list->count; added++)
@@ -105,10 +123,8 @@ bool rewrite_computation(HloComputation *computation, const Roles *roles, Rewrit
         g_ptr_array_add(order, instruction);
     }
     memcpy(list->at, order->pdata, order->len * sizeof *list->at);
-    for (int i = (int)replaced->len - 1; i >= 0; i--)
-        hlo_instruction_remove(replaced->pdata[i]);
     remove_dead_instructions(computation, roles);
-    return replaced->len > 0;
+    return changed;
 }
 
 typedef struct {
