@@ -21,7 +21,8 @@ static void list_drop(HloInstructionList *list, const HloInstruction *instructio
 // Either end of an edge can tell; the shorter list tells sooner.
 static bool has_edge(const HloInstruction *from, const HloInstructionList *leaving,
                      const HloInstruction *to, const HloInstructionList *arriving) {
-    return (arriving->count < leaving->count ? list_find(arriving, from) : list_find(leaving, to)) >= 0;
+    return (arriving->count < leaving->count ? list_find(arriving, from)
+                                             : list_find(leaving, to)) >= 0;
 }
 
 static bool uses(const HloInstruction *user, const HloInstruction *operand) {
@@ -67,7 +68,8 @@ static HloControlEdges *own_control_edges(HloInstruction *instruction) {
 }
 
 void hlo_instruction_add_control_edge(HloInstruction *instruction, HloInstruction *predecessor) {
-    if (has_edge(predecessor, &predecessor->control->successors, instruction, &instruction->control->predecessors))
+    if (has_edge(predecessor, &predecessor->control->successors, instruction,
+                 &instruction->control->predecessors))
         return;
     HloControlEdges *later = own_control_edges(instruction);
     HLO_APPEND(arena_of(instruction), later->predecessors, predecessor);

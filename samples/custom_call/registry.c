@@ -36,5 +36,6 @@ int main(int argc, char **argv) {
 
     g_autoptr(GError) error = NULL;
     g_autoptr(HloModule) module = build(&error);
-    return module ? sample_run(argv[1], module, (const char *[]){NULL}, &options) : sample_fail(error);
+    return module ? sample_run(argv[1], module, (const char *[]){NULL}, &options)
+                  : sample_fail(error);
 }

@@ -13,19 +13,19 @@ static HloLiteral *run(HloEngine engine, const char *body, HloAnyCall *function,
 
 static void expect(const char *body, HloAnyCall *function, const char *value) {
     for (HloEngine engine = HLO_ENGINE_INTERPRETER; engine <= HLO_ENGINE_JIT; engine++) {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(HloLiteral) result = run(engine, body, function, &error);
-    g_assert_no_error(error);
-    assert_literal(result, value);
-}
+        g_autoptr(GError) error = NULL;
+        g_autoptr(HloLiteral) result = run(engine, body, function, &error);
+        g_assert_no_error(error);
+        assert_literal(result, value);
+    }
 }
 
 static void expect_error(const char *body, HloAnyCall *function, const char *words) {
     for (HloEngine engine = HLO_ENGINE_INTERPRETER; engine <= HLO_ENGINE_JIT; engine++) {
-    g_autoptr(GError) error = NULL;
-    g_assert_null(run(engine, body, function, &error));
-    assert_error_says(error, words);
-}
+        g_autoptr(GError) error = NULL;
+        g_assert_null(run(engine, body, function, &error));
+        assert_error_says(error, words);
+    }
 }
 
 #define MATRIX "x = s32[2,3] constant({{1, 2, 3}, {4, 5, 6}}) "
@@ -139,7 +139,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/custom-calls/binary-config", test_binary_config);
     g_test_add_func("/custom-calls/failed-status", test_failed_status);
     g_test_add_func("/custom-calls/refusals-come-first", test_refusals_come_first);
-    g_test_add_func("/custom-calls/side-effects-keep-their-number-and-order", test_side_effects_keep_their_number_and_order);
+    g_test_add_func("/custom-calls/side-effects-keep-their-number-and-order",
+                    test_side_effects_keep_their_number_and_order);
     g_test_add_func("/custom-calls/whose-code", test_whose_code);
     return g_test_run();
 }

@@ -13,7 +13,8 @@ static HloLiteral *run(const void *engine, const char *text, HloRunOptions optio
 static void test_feeds_keep_their_order(const void *engine) {
     g_autoptr(GPtrArray) infeed = test_literals("s32[2] {1, 2}", "f64[] 0.5", "s32[] 7", NULL);
     g_autoptr(GPtrArray) outfeed = hlo_literal_list_new();
-    g_autoptr(HloLiteral) token = run(engine,
+    g_autoptr(HloLiteral) token = run(
+        engine,
         "e { t0 = token[] after-all()\n"
         "  in = ((s32[2], f32[]), token[]) infeed(t0)\n"
         "  pair = get-tuple-element(in), index=0  t1 = get-tuple-element(in), index=1\n"
@@ -35,7 +36,8 @@ static void test_draws_follow_the_seed(const void *engine) {
                        "  a = s32[4] rng(low, high), distribution=rng_uniform\n"
                        "  b = s32[4] rng(low, high), distribution=rng_uniform  t = tuple(a, b) }";
     g_autoptr(HloLiteral) first = run(engine, text, (HloRunOptions){.seed = 1});
-    g_autoptr(HloLiteral) again = run(GINT_TO_POINTER(HLO_ENGINE_INTERPRETER), text, (HloRunOptions){.seed = 1});
+    g_autoptr(HloLiteral) again =
+        run(GINT_TO_POINTER(HLO_ENGINE_INTERPRETER), text, (HloRunOptions){.seed = 1});
     g_autoptr(HloLiteral) other = run(engine, text, (HloRunOptions){.seed = 2});
     g_assert_true(hlo_literal_identical(first, again));
     g_assert_false(hlo_literal_identical(first, other));

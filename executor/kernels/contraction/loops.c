@@ -45,13 +45,13 @@ typedef void MultiplyFunc(const Job *job, const void *lhs, const void *rhs, void
 
 // Complex numbers are multiplied as OpenBLAS does, without C's care for infinities.
 static inline float complex times_c64(float complex a, float complex b) {
-    return CMPLXF(crealf(a) * crealf(b) - cimagf(a) * cimagf(b),
-                  crealf(a) * cimagf(b) + cimagf(a) * crealf(b));
+    return __builtin_complex(crealf(a) * crealf(b) - cimagf(a) * cimagf(b),
+                             crealf(a) * cimagf(b) + cimagf(a) * crealf(b));
 }
 
 static inline double complex times_c128(double complex a, double complex b) {
-    return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b),
-                 creal(a) * cimag(b) + cimag(a) * creal(b));
+    return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b),
+                             creal(a) * cimag(b) + cimag(a) * creal(b));
 }
 
 #define TIMES(a, b) ((a) * (b))
