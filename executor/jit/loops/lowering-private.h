@@ -20,6 +20,27 @@ typedef struct {
     const Node *guard;  // where this is false the element does not exist; NULL for always
 } Position;
 
+enum { CYCLES_IN_A_PART = 6000 }; // below this, another thread would arrive too late to help
+
+// What one nest is to do.
+typedef struct {
+    const HloInstruction *root;
+    const HloShape *space; // whose elements the loops visit
+    bool is_piece;         // of a concatenate, whose operands each get a nest
+    int piece;
+    int64_t piece_start;
+    Fold fold;
+    int lanes;
+    // A short last dimension, such as a point's coordinates, is written out this many times; or 1.
+    // A reduction then has accumulators for each, and any other nest takes whole points in a turn.
+    int copies;
+} Job;
+
+static inline bool is_reduced(const Job *job, int dim) {
+    return job->fold != FOLD_NONE &&
+           hlo_ints_find(hlo_attr_ints(job->root, HLO_ATTR_DIMENSIONS), dim) >= 0;
+}
+
 #pragma GCC visibility push(hidden)
 
 // ---- node.c
@@ -65,8 +86,11 @@ const Node *node_load(Lowering *l, int array, const HloShape *shape, const Posit
 const Node *node_store(Lowering *l, int array, const HloShape *shape, const Node *offset,
                        const Node *element, const Node *guard);
 
-// ---- cost.c
+// ---- nest.c, body.c and cost.c
 
+// The cheapest nest for the job. For a reduction, `fold` is FOLD_STEPS.
+Nest nest_choose(HloArena *arena, Job job);
+void lower_body(Lowering *l, const Job *job, const Position *at);
 double nest_estimate_cycles(const Nest *nest);
 
 // ---- element.c

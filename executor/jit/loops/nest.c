@@ -9,8 +9,7 @@
 enum {
     MOST_EXACT_LANES = 4, // so few columns get a vector of just their size, and no mask
     MOST_COPIES = 7,
-    MOST_SHORT_BODY = 12,    // instructions in a reduction that is worth four accumulators
-    CYCLES_IN_A_PART = 6000, // below this, another thread would arrive too late to help
+    MOST_SHORT_BODY = 12, // instructions in a reduction that is worth four accumulators
 };
 
 typedef struct {
@@ -22,20 +21,6 @@ typedef struct {
     Dims rows, columns, steps;
 } Loops;
 
-// What one nest is to do.
-typedef struct {
-    const HloInstruction *root;
-    const HloShape *space; // whose elements the loops visit
-    bool is_piece;         // of a concatenate, whose operands each get a nest
-    int piece;
-    int64_t piece_start;
-    Fold fold;
-    int lanes;
-    // A short last dimension, such as a point's coordinates, is written out this many times; or 1.
-    // A reduction then has accumulators for each, and any other nest takes whole points in a turn.
-    int copies;
-} Job;
-
 static HloInts as_ints(const Dims *dims) {
     return (HloInts){dims->at, dims->count};
 }
@@ -45,11 +30,6 @@ static int64_t count_elements(const HloShape *shape, const Dims *dims) {
     HLO_EACH (dim, *dims)
         count *= shape->dims[dim];
     return count;
-}
-
-static bool is_reduced(const Job *job, int dim) {
-    return job->fold != FOLD_NONE &&
-           hlo_ints_find(hlo_attr_ints(job->root, HLO_ATTR_DIMENSIONS), dim) >= 0;
 }
 
 // Columns are reduced dimensions where the nest folds them, and otherwise kept ones.
@@ -125,95 +105,6 @@ static Position find_position(Lowering *l, const Job *job, const Loops *loops, i
     return position;
 }
 
-static int first_result(const Job *job) {
-    return job->root->parent->parameters.count;
-}
-
-static void store_elements(Lowering *l, const Job *job, const Position *at) {
-    const HloInstruction *root = job->root, *source = root;
-    Position to = *at;
-    if (job->is_piece) {
-        int64_t dim = hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0];
-        source = hlo_operand(root, job->piece);
-        to.index[dim] = index_scale_add(l, at->index[dim], 1, index_constant(l, job->piece_start));
-    } else if (root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE) {
-        source = hlo_operand(root, 1);
-        for (int d = 0; d < root->shape->rank; d++) {
-            const Node *start = index_clamp(l, lower_scalar(l, hlo_operand(root, 2 + d)),
-                                            root->shape->dims[d] - source->shape->dims[d]);
-            to.index[d] = index_scale_add(l, start, 1, at->index[d]);
-        }
-    }
-    position_finish(l, &to, root->shape);
-    node_store(l, first_result(job), root->shape, to.offset, lower_element(l, source, at), l->tail);
-}
-
-static const HloShape *first_result_shape(const Job *job) {
-    const HloShape *result = job->root->shape;
-    return result->type == HLO_TUPLE ? result->members.at[0] : result;
-}
-
-static const Node *result_offset(Lowering *l, const Job *job, const Position *at) {
-    Position to = {0};
-    for (int d = 0, next = 0; d < job->space->rank; d++)
-        if (!is_reduced(job, d))
-            to.index[next++] = at->index[d];
-    position_finish(l, &to, first_result_shape(job));
-    return to.offset;
-}
-
-static const Node *accumulator_node(Lowering *l, NodeKind kind, int number, HloType type,
-                                    HloOpcode fold) {
-    unsigned lanes = l->nest->width > 1 && fold == HLO_OP_UNKNOWN ? VARIES_LANE : 0;
-    return node_intern(
-        l, &(Node){kind, type, fold, .value = number,
-                   .varies = lanes | (kind == NODE_TOTAL ? VARIES_FINISHED : VARIES_RUNNING)});
-}
-
-// Along columns, each lane sums its own share of a row, and the lanes are combined at the end. The
-// initial value comes last, so that a large one does not swallow small terms.
-static void reduce_in_any_order(Lowering *l, const Job *job, const Position *at) {
-    const HloInstruction *reduce = job->root;
-    HloOpcode opcode = reorderable_operation(reduce);
-    HloType type = running_type(reduce);
-    bool folds_lanes = job->fold == FOLD_COLUMNS;
-    g_autoptr(HloLiteral) identity = reducer_identity(opcode, type);
-    int number = l->nest->accumulators.count;
-    const Node *running = accumulator_node(l, NODE_ACCUMULATOR, number, type, HLO_OP_UNKNOWN);
-    const Node *next =
-        lower_combination(l, reduce, running, lower_element(l, hlo_operand(reduce, 0), at));
-    next = node_select(l, folds_lanes ? l->tail : NULL, next, running);
-    HLO_APPEND(l->arena, l->nest->accumulators,
-               ((Accumulator){node_constant(l, identity), next, type}));
-    const Node *initial = node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), type);
-    const Node *total =
-        accumulator_node(l, NODE_TOTAL, number, type, folds_lanes ? opcode : HLO_OP_UNKNOWN);
-    node_store(l, first_result(job), reduce->shape, result_offset(l, job, at),
-               node_convert(l, node_binary(l, opcode, initial, total), reduce->shape->type),
-               folds_lanes ? NULL : l->tail);
-}
-
-// Each lane is a result of its own, so any reducer will do.
-static void reduce_in_order(Lowering *l, const Job *job, const Position *at) {
-    const HloInstruction *reduce = job->root;
-    int count = reduce->operands.count / 2, first = l->nest->accumulators.count;
-    const Node **arguments = HLO_NEW(l->arena, const Node *, 2 * count),
-               **next = HLO_NEW(l->arena, const Node *, count);
-    for (int i = 0; i < count; i++) {
-        arguments[count + i] = lower_element(l, hlo_operand(reduce, i), at);
-        arguments[i] = accumulator_node(l, NODE_ACCUMULATOR, first + i, arguments[count + i]->type,
-                                        HLO_OP_UNKNOWN);
-    }
-    lower_function(l, reduce->called.at[0], arguments, next);
-    for (int i = 0; i < count; i++) {
-        HloType type = arguments[i]->type;
-        const Node *initial = lower_scalar(l, hlo_operand(reduce, count + i));
-        HLO_APPEND(l->arena, l->nest->accumulators, ((Accumulator){initial, next[i], type}));
-        node_store(l, first_result(job) + i, first_result_shape(job), result_offset(l, job, at),
-                   accumulator_node(l, NODE_TOTAL, first + i, type, HLO_OP_UNKNOWN), l->tail);
-    }
-}
-
 static void keep_needed_nodes(Lowering *l) {
     Nest *nest = l->nest;
     nest->id_count = (int)l->order->len;
@@ -257,12 +148,7 @@ static Nest build_nest(HloArena *arena, const Job *job, int first_column) {
     g_auto(Lowering) l = lowering_new(arena, &nest);
     for (int copy = 0; copy < job->copies; copy++) {
         Position position = find_position(&l, job, &loops, copy);
-        if (job->fold == FOLD_NONE)
-            store_elements(&l, job, &position);
-        else if (reorderable_operation(job->root) != HLO_OP_UNKNOWN)
-            reduce_in_any_order(&l, job, &position);
-        else
-            reduce_in_order(&l, job, &position);
+        lower_body(&l, job, &position);
     }
     keep_needed_nodes(&l);
     nest.cycles = nest_estimate_cycles(&nest);
@@ -291,7 +177,7 @@ static void improve_by_folds(HloArena *arena, Nest *best, Job job) {
     }
 }
 
-static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job) {
+Nest nest_choose(HloArena *arena, Job job) {
     Nest best = {.cycles = INFINITY};
     improve_by_folds(arena, &best, job);
     int last = job.space->rank - 1;
@@ -300,80 +186,5 @@ static void add_best_nest(HloArena *arena, LoopKernel *kernel, Job job) {
         job.copies = (int)job.space->dims[last];
         improve_by_folds(arena, &best, job);
     }
-    HLO_APPEND(arena, kernel->nests, best);
-}
-
-// The result may take an operand's memory if each element is read just where it is then written.
-static void find_overwritable(LoopKernel *kernel) {
-    const HloComputation *computation = kernel->computation;
-    const Nest *nest = &kernel->nests.at[0];
-    if (kernel->nests.count > 1 || nest->fold != FOLD_NONE)
-        return;
-    const Node *store = nest->nodes.at[nest->nodes.count - 1];
-    HLO_EACH (parameter, computation->parameters)
-        kernel->may_overwrite[parameter->parameter_number] =
-            parameter->shape->bytes == computation->root->shape->bytes &&
-            parameter->shape->elements == computation->root->shape->elements;
-    bool stores_once = nest->rows == 1 && nest->columns <= nest->width;
-    HLO_EACH (node, nest->nodes)
-        if (node->kind == NODE_LOAD && !stores_once &&
-            (node->operands.at[0] != store->operands.at[0] || node->access != store->access ||
-             nest->vectors > 1))
-            kernel->may_overwrite[node->value] = false;
-}
-
-static LoopKernel *new_kernel(HloArena *arena, const HloComputation *computation) {
-    const HloShape *result = computation->root->shape;
-    LoopKernel *kernel = HLO_NEW(arena, LoopKernel, 1);
-    kernel->computation = computation;
-    kernel->array_count = computation->parameters.count + (int)result->leaves;
-    kernel->array_elements = HLO_NEW(arena, int64_t, computation->parameters.count);
-    kernel->pieces = HLO_NEW(arena, int64_t, kernel->array_count);
-    kernel->may_overwrite = HLO_NEW(arena, bool, computation->parameters.count);
-    kernel->updated = computation->root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE
-                          ? hlo_operand(computation->root, 0)->parameter_number
-                          : -1;
-    HLO_EACH (parameter, computation->parameters)
-        kernel->array_elements[parameter->parameter_number] = parameter->shape->elements;
-    return kernel;
-}
-
-LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lanes) {
-    LoopKernel *kernel = new_kernel(arena, fusion->called.at[0]);
-    const HloInstruction *root = kernel->computation->root;
-    Job job = {root, root->shape, .lanes = lanes, .copies = 1};
-    // Pieces that interleave in memory are better chosen among than stored one by one.
-    job.is_piece = root->opcode == HLO_OP_CONCATENATE &&
-                   (fusion_role(root) == ROLE_ROOT ||
-                    hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0] < root->shape->rank - 1);
-    if (job.is_piece) {
-        for (; job.piece < root->operands.count; job.piece++) {
-            job.space = hlo_operand(root, job.piece)->shape;
-            add_best_nest(arena, kernel, job);
-            job.piece_start += job.space->dims[hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0]];
-        }
-    } else {
-        bool is_reduction = root->opcode == HLO_OP_REDUCE && fusion_role(root) == ROLE_ROOT;
-        if (is_reduction || kernel->updated >= 0)
-            job.space = hlo_operand(root, is_reduction ? 0 : 1)->shape;
-        job.fold = is_reduction ? FOLD_STEPS : FOLD_NONE;
-        add_best_nest(arena, kernel, job);
-    }
-    find_overwritable(kernel);
-
-    double cycles = 0;
-    int64_t most_pieces = 1;
-    HLO_EACH (nest, kernel->nests) {
-        cycles += nest.cycles;
-        HLO_EACH (node, nest.nodes)
-            if (node->kind == NODE_LOAD || node->kind == NODE_STORE)
-                kernel->pieces[node->value] =
-                    common_divisor(kernel->pieces[node->value], node->pieces);
-        most_pieces =
-            MAX(most_pieces, nest_splits_rows(&nest) ? nest.rows : nest_vector_count(&nest));
-    }
-    kernel->most_parts =
-        (int)CLAMP(MIN(cycles / CYCLES_IN_A_PART, (double)most_pieces), 1, UINT16_MAX);
-    kernel->runs_in_parts = kernel->most_parts > 1;
-    return kernel;
+    return best;
 }

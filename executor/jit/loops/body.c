@@ -1,0 +1,102 @@
+// What a nest does at each position: it stores an element, or takes one into a reduction.
+#include "executor/jit/loops/lowering-private.h"
+
+#include "executor/passes/fusible-private.h"
+
+static int first_result(const Job *job) {
+    return job->root->parent->parameters.count;
+}
+
+static void store_elements(Lowering *l, const Job *job, const Position *at) {
+    const HloInstruction *root = job->root, *source = root;
+    Position to = *at;
+    if (job->is_piece) {
+        int64_t dim = hlo_attr_ints(root, HLO_ATTR_DIMENSIONS).at[0];
+        source = hlo_operand(root, job->piece);
+        to.index[dim] = index_scale_add(l, at->index[dim], 1, index_constant(l, job->piece_start));
+    } else if (root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE) {
+        source = hlo_operand(root, 1);
+        for (int d = 0; d < root->shape->rank; d++) {
+            const Node *start = index_clamp(l, lower_scalar(l, hlo_operand(root, 2 + d)),
+                                            root->shape->dims[d] - source->shape->dims[d]);
+            to.index[d] = index_scale_add(l, start, 1, at->index[d]);
+        }
+    }
+    position_finish(l, &to, root->shape);
+    node_store(l, first_result(job), root->shape, to.offset, lower_element(l, source, at), l->tail);
+}
+
+static const HloShape *first_result_shape(const Job *job) {
+    const HloShape *result = job->root->shape;
+    return result->type == HLO_TUPLE ? result->members.at[0] : result;
+}
+
+static const Node *result_offset(Lowering *l, const Job *job, const Position *at) {
+    Position to = {0};
+    for (int d = 0, next = 0; d < job->space->rank; d++)
+        if (!is_reduced(job, d))
+            to.index[next++] = at->index[d];
+    position_finish(l, &to, first_result_shape(job));
+    return to.offset;
+}
+
+static const Node *accumulator_node(Lowering *l, NodeKind kind, int number, HloType type,
+                                    HloOpcode fold) {
+    unsigned lanes = l->nest->width > 1 && fold == HLO_OP_UNKNOWN ? VARIES_LANE : 0;
+    return node_intern(
+        l, &(Node){kind, type, fold, .value = number,
+                   .varies = lanes | (kind == NODE_TOTAL ? VARIES_FINISHED : VARIES_RUNNING)});
+}
+
+// Along columns, each lane sums its own share of a row, and the lanes are combined at the end. The
+// initial value comes last, so that a large one does not swallow small terms.
+static void reduce_in_any_order(Lowering *l, const Job *job, const Position *at) {
+    const HloInstruction *reduce = job->root;
+    HloOpcode opcode = reorderable_operation(reduce);
+    HloType type = running_type(reduce);
+    bool folds_lanes = job->fold == FOLD_COLUMNS;
+    g_autoptr(HloLiteral) identity = reducer_identity(opcode, type);
+    int number = l->nest->accumulators.count;
+    const Node *running = accumulator_node(l, NODE_ACCUMULATOR, number, type, HLO_OP_UNKNOWN);
+    const Node *next =
+        lower_combination(l, reduce, running, lower_element(l, hlo_operand(reduce, 0), at));
+    next = node_select(l, folds_lanes ? l->tail : NULL, next, running);
+    HLO_APPEND(l->arena, l->nest->accumulators,
+               ((Accumulator){node_constant(l, identity), next, type}));
+    const Node *initial = node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), type);
+    const Node *total =
+        accumulator_node(l, NODE_TOTAL, number, type, folds_lanes ? opcode : HLO_OP_UNKNOWN);
+    node_store(l, first_result(job), reduce->shape, result_offset(l, job, at),
+               node_convert(l, node_binary(l, opcode, initial, total), reduce->shape->type),
+               folds_lanes ? NULL : l->tail);
+}
+
+// Each lane is a result of its own, so any reducer will do.
+static void reduce_in_order(Lowering *l, const Job *job, const Position *at) {
+    const HloInstruction *reduce = job->root;
+    int count = reduce->operands.count / 2, first = l->nest->accumulators.count;
+    const Node **arguments = HLO_NEW(l->arena, const Node *, 2 * count),
+               **next = HLO_NEW(l->arena, const Node *, count);
+    for (int i = 0; i < count; i++) {
+        arguments[count + i] = lower_element(l, hlo_operand(reduce, i), at);
+        arguments[i] = accumulator_node(l, NODE_ACCUMULATOR, first + i, arguments[count + i]->type,
+                                        HLO_OP_UNKNOWN);
+    }
+    lower_function(l, reduce->called.at[0], arguments, next);
+    for (int i = 0; i < count; i++) {
+        HloType type = arguments[i]->type;
+        const Node *initial = lower_scalar(l, hlo_operand(reduce, count + i));
+        HLO_APPEND(l->arena, l->nest->accumulators, ((Accumulator){initial, next[i], type}));
+        node_store(l, first_result(job) + i, first_result_shape(job), result_offset(l, job, at),
+                   accumulator_node(l, NODE_TOTAL, first + i, type, HLO_OP_UNKNOWN), l->tail);
+    }
+}
+
+void lower_body(Lowering *l, const Job *job, const Position *at) {
+    if (job->fold == FOLD_NONE)
+        store_elements(l, job, at);
+    else if (reorderable_operation(job->root) != HLO_OP_UNKNOWN)
+        reduce_in_any_order(l, job, at);
+    else
+        reduce_in_order(l, job, at);
+}
