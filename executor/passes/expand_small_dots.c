@@ -2,28 +2,36 @@
 // neighbours and lets the loop around it be generated whole.
 #include "executor/passes/passes-private.h"
 
-enum { SHORT_CONTRACTION = 4, FEW_PRODUCTS = 4096 };
+enum { SHORT_CONTRACTION = 4, SHORT_VECTOR = 16, FEW_PRODUCTS = 4096 };
 
 static bool is_small(const HloInstruction *dot) {
     const HloShape *lhs = hlo_operand(dot, 0)->shape, *rhs = hlo_operand(dot, 1)->shape;
     HloInts contracted = hlo_attr_ints(dot, HLO_ATTR_LHS_CONTRACTING_DIMS);
     HloType type = dot->shape->type;
     bool is_plain = type == HLO_F32 || type == HLO_F64 || type == HLO_S32 || type == HLO_S64;
-    if (!is_plain || lhs->type != type || rhs->type != type || lhs->elements == 0 ||
+    bool widens = hlo_type_is_integer(type) && lhs->type == HLO_S8 && rhs->type == HLO_S8;
+    if (!is_plain || (!widens && (lhs->type != type || rhs->type != type)) || lhs->elements == 0 ||
         rhs->elements == 0 || dot->shape->rank + contracted.count > HLO_MAX_RANK)
         return false;
     int64_t length = 1;
     HLO_EACH (dim, contracted)
         length *= lhs->dims[dim];
     int64_t products = hlo_size_multiply(length, dot->shape->elements);
-    bool reads_each_once = products == lhs->elements && products == rhs->elements;
-    return length <= SHORT_CONTRACTION || products <= FEW_PRODUCTS || reads_each_once;
+    bool is_matrix_by_vector = products == lhs->elements || products == rhs->elements;
+    bool is_vector_by_vector = products == lhs->elements && products == rhs->elements;
+    return length <= SHORT_CONTRACTION || products <= FEW_PRODUCTS || is_vector_by_vector ||
+           (is_matrix_by_vector && (length <= SHORT_VECTOR || widens));
 }
 
 // The products have the result's dimensions and then the contracted ones. `*next_free` counts on.
 static HloInstruction *spread_operand(const HloInstruction *dot, int side, HloInts dims,
                                       int *next_free) {
     HloInstruction *operand = hlo_operand(dot, side);
+    if (operand->shape->type != dot->shape->type)
+        operand =
+            hlo_add_beside(dot, HLO_OP_CONVERT,
+                           array_beside(dot, dot->shape->type, hlo_shape_dims(operand->shape)),
+                           HLO_OPERANDS(operand));
     int64_t places[HLO_MAX_RANK];
     for (int d = 0; d < operand->shape->rank; d++) {
         int batch = hlo_ints_find(hlo_attr_ints(dot, batch_keys[side]), d);
