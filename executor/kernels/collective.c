@@ -114,7 +114,7 @@ bool hlo_select_collective(HloKernel *kernel, const HloRunOptions *options, GErr
         return hlo_instruction_fail(
             instruction, error, HLO_ERROR_UNSUPPORTED,
             "this %s needs other devices, as the module is already split over several; run a dump "
-            "from before partitioning, such as before_optimizations",
+            "from before partitioning, such as before_optimizations, or lower it for one device",
             hlo_instruction_opcode_name(instruction));
     switch (instruction->opcode) {
     case HLO_OP_PARTITION_ID:

@@ -191,9 +191,22 @@ static void store_array(Encoder *e, const HloLiteral *array, const HloShape *sha
     field_set_all(&proto->base, elements_field(shape->type), stored, length);
 }
 
+// XLA refuses a literal whose layout packs its elements, though the instruction's may.
+static const HloShape *without_layout_details(HloArena *arena, const HloShape *shape) {
+    if (!shape->layout_details && shape->members.count == 0)
+        return shape;
+    const HloShape **members = HLO_NEW(arena, const HloShape *, shape->members.count);
+    for (int i = 0; i < shape->members.count; i++)
+        members[i] = without_layout_details(arena, shape->members.at[i]);
+    HloShape plain = *shape;
+    plain.layout_details = NULL;
+    plain.members.at = members;
+    return hlo_shape_new(arena, &plain);
+}
+
 Xla__LiteralProto *literal_to_proto(Encoder *e, const HloLiteral *literal, const HloShape *shape) {
     Xla__LiteralProto *proto = NEW_MESSAGE(e, literal_proto);
-    proto->shape = shape_to_proto(e, shape);
+    proto->shape = shape_to_proto(e, without_layout_details(e->arena, shape));
     if (hlo_shape_is_array(shape))
         store_array(e, literal, shape, proto);
     for (int i = 0; i < shape->members.count; i++) {

@@ -249,6 +249,15 @@ static void test_limits(void) {
     assert_refused(join(BYTES("\x0a\x01m"), field(3, instructions)), "more memory than the limit");
 }
 
+static void test_literals_are_not_packed(void) {
+    const char *proto =
+        encode("e { c = s4[2]{0:E(4)} constant({1, 2}) }", HLO_FORM_TEXT_PROTO)->str;
+    const char *literal = strstr(proto, "literal {");
+    g_autofree char *shape = g_strndup(literal, strstr(literal, "s4s:") - literal);
+    g_assert_null(strstr(shape, "element_size_in_bits"));
+    assert_contains(proto, "element_size_in_bits: 4");
+}
+
 static void test_mistaken_files(void) {
     assert_refused(BYTES(" \n"), "empty");
     assert_refused(BYTES("#loc = loc(unknown)\nmodule @jit_f {"), "as_text(\"hlo\")");
@@ -287,6 +296,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/protos/binary-containers", test_binary_containers);
     g_test_add_func("/protos/broken-modules", test_broken_modules);
     g_test_add_func("/protos/limits", test_limits);
+    g_test_add_func("/protos/literals-are-not-packed", test_literals_are_not_packed);
     g_test_add_func("/protos/mistaken-files", test_mistaken_files);
     return g_test_run();
 }
