@@ -8,8 +8,7 @@ static HloInstruction *accumulable(Node *node, HloInstruction *x) {
     return variant == HLO_OP_MAXIMUM || variant == HLO_OP_MINIMUM ? x : widened(node, x);
 }
 
-HloInstruction *convert_reduce(Node *node) {
-    HloInstruction *x = input(node, 0);
+static HloInstruction *reduced_along_axes(Node *node, HloInstruction *x) {
     Ints axes = {0}, kept_dims = copy_of(node, dims_of(x));
     double count = 1;
     Ints given = constant_ints(node, 1, "axes");
@@ -28,6 +27,17 @@ HloInstruction *convert_reduce(Node *node) {
         result = binary_with(node, HLO_OP_DIVIDE, result, count);
     result = converted(node, result, type_of(x));
     return attr_bool(node, "keep_dims", false) ? reshaped(node, result, view(kept_dims)) : result;
+}
+
+HloInstruction *convert_reduce(Node *node) {
+    return reduced_along_axes(node, input(node, 0));
+}
+
+HloInstruction *convert_euclidean_norm(Node *node) {
+    HloInstruction *x = widened(node, input(node, 0));
+    HloInstruction *sum =
+        reduced_along_axes(node, binary(node, HLO_OP_MULTIPLY, x, conjugated(node, x)));
+    return sum ? converted(node, unary(node, HLO_OP_SQRT, sum), type_of(input(node, 0))) : NULL;
 }
 
 // The first place that holds the extreme, or else the first NaN.
