@@ -43,9 +43,9 @@ struct HloMachine {
     HloRuntime runtime;
     HloArena *arena;
     CompiledFusions *fusions; // with `compile_fusions`
-    Plan *plans;    // by computation id; empty for one that no run reaches
-    int *positions; // in its plan
-    int *last_uses; // the position after which the value is released
+    Plan *plans;              // by computation id; empty for one that no run reaches
+    int *positions;           // in its plan
+    int *last_uses;           // the position after which the value is released
     HloLiteral **values;
     bool has_dynamic; // a value may then have to be padded on its way into or out of a callee
 

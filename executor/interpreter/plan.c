@@ -1,7 +1,6 @@
 // Orders each computation, finds the last use of each value, and chooses the kernels.
 #include "executor/interpreter/machine-private.h"
 
-
 static bool follows_its_tuple(const HloInstruction *instruction) {
     return instruction->opcode == HLO_OP_GET_TUPLE_ELEMENT &&
            instruction->control->predecessors.count == 0;

@@ -62,11 +62,11 @@ static HloLiteral *awkward_numbers(HloType type, int64_t count, uint32_t seed) {
 
 static void test_transcendentals(void) {
     static const char *const functions[] = {
-        "acos(x)",  "acosh(x)",        "asin(x)",     "asinh(x)",
-        "atanh(x)", "cbrt(x)",         "cosh(x)",     "cosine(x)",
-        "erf(x)",   "exponential(x)",  "log(x)",      "exponential-minus-one(x)",
-        "sine(x)",  "log-plus-one(x)", "logistic(x)", "rsqrt(x)",
-        "sinh(x)",  "tan(x)",          "tanh(x)",     "power(x, y)",
+        "acos(x)",    "acosh(x)",        "asin(x)",     "asinh(x)",
+        "atanh(x)",   "cbrt(x)",         "cosh(x)",     "cosine(x)",
+        "erf(x)",     "exponential(x)",  "log(x)",      "exponential-minus-one(x)",
+        "sine(x)",    "log-plus-one(x)", "logistic(x)", "rsqrt(x)",
+        "sinh(x)",    "tan(x)",          "tanh(x)",     "power(x, y)",
         "atan2(x, y)"};
     static const struct {
         HloType type;
@@ -117,8 +117,10 @@ static void test_same_bits_on_any_threads(void) {
     g_autoptr(HloModule) module = test_parse(softmax);
     g_autoptr(GPtrArray) arguments = random_arguments(module);
     assert_engines_agree(softmax, arguments, (HloTolerance){1e-5});
-    g_autoptr(HloLiteral) one = run(module, HLO_ENGINE_JIT, arguments, (HloRunOptions){.threads = 1});
-    g_autoptr(HloLiteral) many = run(module, HLO_ENGINE_JIT, arguments, (HloRunOptions){.threads = 5});
+    g_autoptr(HloLiteral) one =
+        run(module, HLO_ENGINE_JIT, arguments, (HloRunOptions){.threads = 1});
+    g_autoptr(HloLiteral) many =
+        run(module, HLO_ENGINE_JIT, arguments, (HloRunOptions){.threads = 5});
     g_assert_true(hlo_literal_identical(one, many));
 }
 
@@ -155,7 +157,8 @@ static void test_contracts_only_on_request(void) {
     if (!__builtin_cpu_supports("fma"))
         return;
 #endif
-    g_autoptr(HloLiteral) fused = run(module, HLO_ENGINE_JIT, arguments, (HloRunOptions){.fma = true});
+    g_autoptr(HloLiteral) fused =
+        run(module, HLO_ENGINE_JIT, arguments, (HloRunOptions){.fma = true});
     assert_literal(fused, "f32[] 1");
 }
 
@@ -167,7 +170,8 @@ static void test_native_loop_can_be_stopped(void) {
         "ENTRY main { x = f32[] constant(1)  ROOT w = f32[] while(x), condition=test, body=body }");
     g_assert_cmpint(hlo_engine_choose(module, 1000), ==, HLO_ENGINE_JIT);
     g_autoptr(GError) error = NULL;
-    g_assert_null(hlo_run(module, HLO_ENGINE_JIT, NULL, &(HloRunOptions){.max_steps = 999}, &error));
+    g_assert_null(
+        hlo_run(module, HLO_ENGINE_JIT, NULL, &(HloRunOptions){.max_steps = 999}, &error));
     assert_error_says(error, "limit of 999 steps");
 }
 

@@ -2,8 +2,7 @@
 #include "executor/passes/pipeline.h"
 #include "tests/support/support.h"
 
-#define SUM                                                                                        \
-    "sum { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }\n"
+#define SUM "sum { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }\n"
 #define ENTRY(body) "ENTRY main { " body " }"
 
 typedef struct {
@@ -126,10 +125,10 @@ static void test_metadata_survives(void) {
 static void test_effects_keep_their_order(void) {
 #define CALL(name)                                                                                 \
     name " = f32[] custom-call(p), custom_call_target=\"log\", custom_call_has_side_effect=true "
-    g_autoptr(HloModule) module = optimize(
-        ENTRY("p = f32[] parameter(0) " CALL("first") CALL("second")
-                  CALL("third") "ROOT r = f32[] subtract(third, first)"),
-        NULL);
+    g_autoptr(HloModule) module =
+        optimize(ENTRY("p = f32[] parameter(0) " CALL("first") CALL("second")
+                           CALL("third") "ROOT r = f32[] subtract(third, first)"),
+                 NULL);
     g_autoptr(GString) order = g_string_new(NULL);
     HLO_EACH (instruction, module->entry->instructions)
         if (instruction->opcode == HLO_OP_CUSTOM_CALL)

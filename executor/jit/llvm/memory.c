@@ -41,7 +41,8 @@ static LLVMValueRef load_and_shuffle(Emitter *e, const NestState *state, const N
     int width = 2;
     while (width < part.span)
         width *= 2;
-    LLVMValueRef offset = LLVMBuildAdd(b, operand(state, load, 0), int64_constant(e, part.lowest), "");
+    LLVMValueRef offset =
+        LLVMBuildAdd(b, operand(state, load, 0), int64_constant(e, part.lowest), "");
     LLVMValueRef mask = NULL;
     if (load->operands.count > 1) {
         bool is_wide = state->nest->has_wide_indices || elements > INT32_MAX / 2;
@@ -75,8 +76,9 @@ static void prefetch(Emitter *e, const NestState *state, const Node *access, LLV
         access->operands.at[0]->high < LARGE_ARRAY / bytes)
         return;
     for (int line = 0; line < vector_bytes; line += CACHE_LINE) {
-        LLVMValueRef ahead = LLVMBuildGEP2(e->builder, int_type(e, 8), address,
-                                           (LLVMValueRef[]){int64_constant(e, DISTANCE + line)}, 1, "");
+        LLVMValueRef ahead =
+            LLVMBuildGEP2(e->builder, int_type(e, 8), address,
+                          (LLVMValueRef[]){int64_constant(e, DISTANCE + line)}, 1, "");
         LLVMTypeRef flag = int_type(e, 32);
         INTRINSIC(e, "prefetch", ahead, LLVMConstInt(flag, access->kind == NODE_STORE, false),
                   LLVMConstInt(flag, TO_FIRST_CACHE, false), LLVMConstInt(flag, DATA, false));

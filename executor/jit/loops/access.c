@@ -49,13 +49,15 @@ static Access find_access(Lowering *l, HloType type, const Node **offset, HloInt
         is_contiguous &= (uint64_t)distances[lane] - distances[0] == (uint64_t)lane;
     }
     if (!is_contiguous &&
-        (!picks || (uint64_t)highest - lowest >= (uint64_t)MOST_REGISTERS_IN_A_SHUFFLE * MAX(count, l->nest->lanes)))
+        (!picks || (uint64_t)highest - lowest >=
+                       (uint64_t)MOST_REGISTERS_IN_A_SHUFFLE * MAX(count, l->nest->lanes)))
         return ACCESS_SCATTERED;
     for (int lane = 0; lane < count; lane++)
         distances[lane] -= lowest;
     int part = lanes_in_a_register(type, l->nest->lanes);
     for (int first = 0; !is_contiguous && first < count; first += part)
-        if (shuffle_part((HloInts){distances, count}, first, part).span > MOST_REGISTERS_IN_A_SHUFFLE * part)
+        if (shuffle_part((HloInts){distances, count}, first, part).span >
+            MOST_REGISTERS_IN_A_SHUFFLE * part)
             return ACCESS_SCATTERED;
     *offset = index_scale_add(l, shared, 1, index_constant(l, lowest));
     if (is_contiguous)

@@ -89,7 +89,8 @@ static const Node *finish_sum(Lowering *l, Sum *sum) {
     }
     // Lanes past the last column are masked, so they do not widen the range.
     int64_t lane_scale = scale_of(sum, l->lane),
-            unused_lanes = nest_vector_count(l->nest) * l->nest->width * l->nest->vectors - l->nest->columns;
+            unused_lanes =
+                nest_vector_count(l->nest) * l->nest->width * l->nest->vectors - l->nest->columns;
     if (l->column && lane_scale &&
         scale_of(sum, l->column) == multiply_add(lane_scale, l->nest->width, 0)) {
         int64_t *end = lane_scale > 0 ? &draft.high : &draft.low;

@@ -35,7 +35,8 @@ static const Node *lower_pad(Lowering *l, const HloInstruction *pad, const Posit
 }
 
 // Each piece is computed, unless the index is known to lie outside it.
-static const Node *lower_concatenate(Lowering *l, const HloInstruction *concatenate, const Position *at) {
+static const Node *lower_concatenate(Lowering *l, const HloInstruction *concatenate,
+                                     const Position *at) {
     int64_t dim = hlo_attr_ints(concatenate, HLO_ATTR_DIMENSIONS).at[0], start = 0;
     const Node *element = NULL;
     for (int i = 0; i < concatenate->operands.count; i++) {
@@ -44,7 +45,8 @@ static const Node *lower_concatenate(Lowering *l, const HloInstruction *concaten
         from.index[dim] = shift(l, at->index[dim], 1, -start);
         start += size;
         const Node *inside = index_within(l, from.index[dim], size);
-        if (inside && inside->kind == NODE_CONSTANT && (element || i + 1 < concatenate->operands.count))
+        if (inside && inside->kind == NODE_CONSTANT &&
+            (element || i + 1 < concatenate->operands.count))
             continue;
         from.guard = size == 1 ? at->guard : node_both(l, at->guard, inside);
         const Node *piece = read_operand(l, concatenate, i, &from);
