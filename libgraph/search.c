@@ -7,12 +7,21 @@ typedef enum { ANY_FIELD, NAME, OPCODE, SHAPE, SCOPE, LINE, FIELD_COUNT } Field;
 static const char *const field_prefixes[FIELD_COUNT] = {
     [NAME] = "name:", [OPCODE] = "op:", [SHAPE] = "shape:", [SCOPE] = "scope:", [LINE] = "line:"};
 
+// Instructions share their shapes, opcodes and files, so a word remembers which of those it is in.
+typedef struct {
+    const void *subject;
+    bool holds_word;
+} Verdict;
+
+enum { REMEMBERED_VERDICTS = 509 };
+
 typedef struct {
     Field field;
     const char *text;
-    char *file;     // where it reads as FILE:LINE, the first part; else all of it
-    int line;       // or 0
-    bool *in_scope; // by scope id
+    char *file;        // where it reads as FILE:LINE, the first part; else all of it
+    int line;          // or 0
+    bool *in_scope;    // by scope id
+    Verdict *verdicts; // by the subject's address
 } Word;
 
 // ---- Words
@@ -21,6 +30,7 @@ static void clear_word(void *data) {
     Word *word = data;
     g_free(word->file);
     g_free(word->in_scope);
+    g_free(word->verdicts);
 }
 
 // `path` is that of the parent, in which the word is known not to be.
@@ -58,6 +68,7 @@ static Word read_word(const HloScopeTree *tree, const char *text) {
         word.field = NAME;
     word.text += word.text[0] == '%';
     read_position(&word);
+    word.verdicts = g_new0(Verdict, REMEMBERED_VERDICTS);
     if (word.field == ANY_FIELD || word.field == SCOPE) {
         g_autoptr(GString) path = g_string_new(NULL);
         word.in_scope = g_new0(bool, tree->scopes.count);
@@ -72,8 +83,27 @@ typedef struct {
     const HloScopeTree *tree;
     GArray *words;
     GString *shape_text;
-    const HloShape *printed_shape;
 } Query;
+
+static Verdict *verdict_on(const Word *word, const void *subject) {
+    return &word->verdicts[(uintptr_t)subject % REMEMBERED_VERDICTS];
+}
+
+static bool text_holds(const Word *word, const char *text, const char *part) {
+    Verdict *verdict = verdict_on(word, text);
+    if (verdict->subject != text)
+        *verdict = (Verdict){text, strcasestr(text, part)};
+    return verdict->holds_word;
+}
+
+static bool shape_holds(Query *query, const Word *word, const HloShape *shape) {
+    Verdict *verdict = verdict_on(word, shape);
+    if (verdict->subject != shape) {
+        hlo_print_shape(g_string_truncate(query->shape_text, 0), shape, HLO_PRINT_NO_LAYOUTS);
+        *verdict = (Verdict){shape, strcasestr(query->shape_text->str, word->text)};
+    }
+    return verdict->holds_word;
+}
 
 static bool field_matches(Query *query, const Word *word, Field field,
                           const HloInstruction *instruction) {
@@ -83,18 +113,13 @@ static bool field_matches(Query *query, const Word *word, Field field,
     case OPCODE:
         if (word->field == OPCODE)
             return g_ascii_strcasecmp(hlo_instruction_opcode_name(instruction), word->text) == 0;
-        return strcasestr(hlo_instruction_opcode_name(instruction), word->text);
-    case SHAPE:
-        if (query->printed_shape != instruction->shape)
-            hlo_print_shape(g_string_truncate(query->shape_text, 0), instruction->shape,
-                            HLO_PRINT_NO_LAYOUTS);
-        query->printed_shape = instruction->shape;
-        return strcasestr(query->shape_text->str, word->text);
+        return text_holds(word, hlo_instruction_opcode_name(instruction), word->text);
+    case SHAPE: return shape_holds(query, word, instruction->shape);
     case SCOPE: return word->in_scope[hlo_scope_of(query->tree, instruction)->id];
     default:
         return hlo_instruction_source(instruction, &source) &&
                (word->line == 0 || word->line == source.line) &&
-               strcasestr(source.file, word->file);
+               text_holds(word, source.file, word->file);
     }
 }
 

@@ -6,6 +6,17 @@
 // From the compiled viewer/data/viewer.gresource.xml. Calling it keeps the linker from dropping it.
 GResource *viewer_get_resource(void);
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+// GLib makes its table of quarks as it loads, and leaks it on purpose when GTK outgrows it. No
+// suppression can name that allocation, so leaks count only from the end of loading.
+__attribute__((section(".preinit_array"),
+               used)) static void (*const before_loading)(void) = __lsan_disable;
+__attribute__((section(".init_array"),
+               used)) static void (*const after_loading)(void) = __lsan_enable;
+#endif
+
 static void on_startup(GtkApplication *application) {
     commands_set_keys(application);
     gtk_window_set_default_icon_name(APPLICATION_ID);
@@ -24,9 +35,12 @@ void application_choose_defaults(void) {
         g_setenv("GSK_RENDERER", "cairo", true);
         g_setenv("GDK_DEBUG", "gl-disable", false);
     }
-    // Over ssh and under Xvfb there is no bus for a screen reader, and GTK would warn of that.
-    if (!g_getenv("DBUS_SESSION_BUS_ADDRESS"))
+    // Over ssh and under Xvfb there is no bus for a screen reader or for settings, and GTK would
+    // warn.
+    if (!g_getenv("DBUS_SESSION_BUS_ADDRESS")) {
         g_setenv("GTK_A11Y", "none", false);
+        g_setenv("GSETTINGS_BACKEND", "memory", false);
+    }
     // HLO's numbers are written with a point in every language.
     gtk_disable_setlocale();
 }

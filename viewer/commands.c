@@ -60,11 +60,11 @@ static const WindowCommand commands[] = {
 
     {"Questions"},
     {"Find the NaN's origin", "<Ctrl><Shift>n", "find-nan", RUN},
-    {"Find the infinity's origin", "<Ctrl><Shift>i", "find-infinity", RUN},
+    {"Find the infinity's origin", "<Ctrl><Shift>y", "find-infinity", RUN},
     {"Rank rounding error", "<Ctrl><Shift>e", "rank-precision", RUN},
     {"Follow the selection's steps", "<Ctrl><Shift>f", "follow", RUN | INSTRUCTION},
     {"Slowest instructions", "<Ctrl><Shift>s", "slowest", RUN},
-    {"Compare with a trace", "<Ctrl><Shift>d", "compare", RUN},
+    {"Compare with a trace", "<Ctrl><Shift>t", "compare", RUN},
     {"Find the guilty pass", "<Ctrl><Shift>b", "bisect", DUMP},
     {"Next pass", "<Ctrl>Page_Down", "pass(1)", DUMP},
     {"Previous pass", "<Ctrl>Page_Up", "pass(-1)", DUMP},

@@ -83,6 +83,9 @@ GPtrArray *files_list_recent(unsigned most) {
 }
 
 void files_add_recent(const char *path) {
+    // An account that has never had a desktop lacks the folder for the list.
+    if (g_mkdir_with_parents(g_get_user_data_dir(), 0700) != 0)
+        return;
     g_autoptr(GFile) file = g_file_new_for_path(path);
     g_autofree char *uri = g_file_get_uri(file);
     GtkRecentData data = {

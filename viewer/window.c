@@ -249,7 +249,8 @@ ViewerWindow *window_new(GtkApplication *application, ViewerSession *session) {
     add_panes(window);
 
     // After the panes, so that what this brings into sight is not refreshed twice.
-    g_signal_connect_swapped(session, "changed", G_CALLBACK(on_changed), window);
+    g_signal_connect_object(session, "changed", G_CALLBACK(on_changed), window,
+                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
     g_signal_connect_swapped(session, "note", G_CALLBACK(on_note), window);
     g_signal_connect_swapped(session->jobs, "changed", G_CALLBACK(on_work_changed), window);
     g_signal_connect_swapped(window->graph, "notify::busy", G_CALLBACK(on_work_changed), window);

@@ -55,6 +55,8 @@ void driver_init(int *argc, char ***argv) {
     g_assert_no_error(error);
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", false, "gtk-cursor-blink",
                  false, "gtk-double-click-time", 0, "gtk-overlay-scrolling", false, NULL);
+    // GTK 4.8 leaks a date whenever it looks for recent files that are too old.
+    g_object_set(gtk_settings_get_default(), "gtk-recent-files-max-age", -1, NULL);
 }
 
 int driver_run(void) {

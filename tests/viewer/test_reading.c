@@ -41,6 +41,10 @@ static void test_search_and_history(void) {
     assert_contains(marked_line(window), "%up7 = ");
     press(window, "alt+Right");
     assert_selected(window, "down7");
+
+    // The outline comes back from behind the matches while the module is replaced.
+    press(window, "ctrl+f d ctrl+g ctrl+r");
+    assert_selected(window, "down0");
 }
 
 static void test_neighbourhood_and_paths(void) {
@@ -107,6 +111,32 @@ static void test_dynamic_sizes(void) {
     assert_shows("Its real size is f32[3]");
 }
 
+static void test_bindings_show(void) {
+    const char *path =
+        test_write("padded.hlo", "HloModule m, dynamic_parameter_binding={0:0=1}\n"
+                                 "ENTRY e { x = f32[8] parameter(0) n = s32[] parameter(1)\n"
+                                 "          ROOT y = f32[8] negate(x) }\n");
+    g_assert_cmpstr(box_of(open_window(path, (OpenOptions){0}), "y")->lines.at[1], ==, "f32[<=8]");
+    assert_contains(test_hloscope("dot", path).out, "f32[&lt;=8]");
+}
+
+static void test_stop(void) {
+    const char *path = test_write(
+        "endless.hlo", "body { ROOT a = s32[] parameter(0) }\n"
+                       "always { b = s32[] parameter(0) ROOT c = pred[] constant(true) }\n"
+                       "ENTRY e { z = s32[] constant(0)\n"
+                       "  ROOT w = s32[] while(z), condition=always, body=body }\n");
+    ViewerWindow *window = open_window(path, (OpenOptions){0});
+    g_autoptr(RunRequest) request = run_request_new((HloArgumentSource){.random = true}, NULL);
+    session_run(window_session(window), request);
+    wait_until(strstr(text_in_sight(), "\nRunning\n"));
+    press(window, "ctrl+period");
+    // On a busy machine the run may not have begun.
+    const Run *run = window_session(window)->run;
+    g_assert_true(!run || hlo_trace_info(run->trace)->state == HLO_TRACE_INTERRUPTED);
+    g_assert_null(strstr(text_in_sight(), "Running"));
+}
+
 static void test_welcome(void) {
     ViewerWindow *window = open_window(NULL, (OpenOptions){0});
     assert_shows("A training step");
@@ -142,6 +172,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/viewer/costs-and-export", test_costs_and_export);
     g_test_add_func("/viewer/error-then-reload", test_error_then_reload);
     g_test_add_func("/viewer/dynamic-sizes", test_dynamic_sizes);
+    g_test_add_func("/viewer/bindings-show", test_bindings_show);
+    g_test_add_func("/viewer/stop", test_stop);
     g_test_add_func("/viewer/welcome", test_welcome);
     g_test_add_func("/viewer/screenshot", test_screenshot);
     return driver_run();

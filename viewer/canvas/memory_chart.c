@@ -41,8 +41,18 @@ static int step_at(HloMemoryChart *self, HloBox area, double column) {
     return highest;
 }
 
+static int64_t fixed_bytes(const HloLiveness *liveness) {
+    return MIN(hlo_size_add(liveness->argument_bytes, liveness->constant_bytes),
+               liveness->peak_bytes);
+}
+
+// Weights can be nearly all of the memory, so what never changes gets at most a quarter of the
+// height.
 static double height_of(HloMemoryChart *self, HloBox area, int64_t bytes) {
-    return area.height * (double)bytes / (double)MAX(self->liveness->peak_bytes, 1);
+    double fixed = (double)fixed_bytes(self->liveness), peak = (double)self->liveness->peak_bytes;
+    double band = fmin(fixed / fmax(peak, 1), 0.25),
+           rest = ((double)bytes - fixed) / fmax(peak - fixed, 1);
+    return area.height * (rest < 0 ? band * (double)bytes / fixed : band + (1 - band) * rest);
 }
 
 static void draw_level(HloMemoryChart *self, cairo_t *cr, HloBox area, int64_t bytes) {
@@ -78,8 +88,9 @@ static void draw_plot(GtkDrawingArea *plot, cairo_t *cr, int width, int height, 
     if (!liveness)
         return;
     HloBox area = plot_area(self);
+    int64_t fixed_part = fixed_bytes(liveness);
     for (int half = 0; half <= 2; half++)
-        draw_level(self, cr, area, liveness->peak_bytes / 2 * half);
+        draw_level(self, cr, area, fixed_part + (liveness->peak_bytes - fixed_part) / 2 * half);
     double bottom = area.y + area.height;
     for (int column = 0; column < area.width; column++) {
         double bar = height_of(self, area, liveness->steps.at[step_at(self, area, column)].bytes);
@@ -88,8 +99,7 @@ static void draw_plot(GtkDrawingArea *plot, cairo_t *cr, int width, int height, 
     draw_set_colour(cr, theme_wash(theme, theme->accent, 0.55));
     cairo_fill(cr);
 
-    double fixed =
-        height_of(self, area, hlo_size_add(liveness->argument_bytes, liveness->constant_bytes));
+    double fixed = height_of(self, area, fixed_part);
     cairo_rectangle(cr, area.x, bottom - round(fixed), area.width, round(fixed));
     draw_set_colour(cr, theme_wash(theme, theme->line, 0.35));
     cairo_fill(cr);
@@ -122,6 +132,15 @@ static void choose_buffer(void *self, unsigned position) {
     g_signal_emit_by_name(self, "chosen", buffer_at(self, position)->instruction);
 }
 
+static bool is_fixed(const HloBuffer *buffer) {
+    return buffer->kind == HLO_BUFFER_ARGUMENT || buffer->kind == HLO_BUFFER_CONSTANT;
+}
+
+// What makes this step differ from the others comes first.
+static int passing_first(const void *a, const void *b) {
+    return is_fixed(a) - is_fixed(b);
+}
+
 static void clear_list(HloMemoryChart *self) {
     row_list_reset(self->list, 0);
     g_clear_pointer(&self->alive, g_array_unref);
@@ -134,6 +153,7 @@ static gboolean fill_list(void *data) {
     self->list_source = 0;
     clear_list(self);
     self->alive = hlo_liveness_list_alive(self->liveness, self->step);
+    g_array_sort(self->alive, passing_first);
     row_list_reset(self->list, self->alive->len);
     HloMemoryStep step = self->liveness->steps.at[self->step];
     g_autofree char *bytes = hlo_format_bytes((double)step.bytes);

@@ -27,9 +27,12 @@ static void catch_up(ViewerPane *self) {
     self->kind->refresh(pane, changes);
 }
 
-static void on_changed(ViewerPane *self, Changes changes) {
+static void take_note(ViewerPane *self, Changes changes) {
     if (changes & (self->kind->interests | CHANGED_DOCUMENT))
         self->missed |= changes;
+}
+
+static void catch_up_if_needed(ViewerPane *self) {
     if (self->kind->actions || gtk_widget_get_mapped(GTK_WIDGET(self)))
         catch_up(self);
 }
@@ -65,8 +68,12 @@ GtkWidget *pane_new(const PaneKind *kind, ViewerSession *session, GActionMap *wi
         (Pane){.session = g_object_ref(session), .widget = GTK_WIDGET(self), .window = window};
     if (kind->actions)
         g_action_map_add_action_entries(window, kind->actions, -1, self->state);
-    g_signal_connect_object(session, "changed", G_CALLBACK(on_changed), self, G_CONNECT_SWAPPED);
-    on_changed(self, CHANGED_ALL);
+    // All panes take note before any catches up, since that can bring another into sight.
+    g_signal_connect_object(session, "changed", G_CALLBACK(take_note), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(session, "changed", G_CALLBACK(catch_up_if_needed), self,
+                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+    self->missed = CHANGED_ALL;
+    catch_up_if_needed(self);
     return GTK_WIDGET(self);
 }
 

@@ -6,7 +6,7 @@
 #include "debugger/trace_diff.h"
 #include "viewer/session/words.h"
 
-enum { MOST_STEPS = 100, MOST_SLOW_INSTRUCTIONS = 30, MOST_LIT = 5 };
+enum { MOST_STEPS = 100, MOST_SLOW_INSTRUCTIONS = 30 };
 
 typedef struct {
     Run *run;
@@ -138,8 +138,6 @@ static bool ranking_work(Job *job, void *data, GError **error) {
         char *note = g_strdup_printf("%s, %.0f%%", time, 100 * (double)nanoseconds / (double)total);
         finding_add(query->finding, NULL,
                     (Clue){g_strdup(ranked[i]->name), .note = note, .instruction = ranked[i]});
-        if (i < MOST_LIT)
-            g_ptr_array_add(query->finding->path, ranked[i]);
     }
     return true;
 }

@@ -7,16 +7,25 @@ static GdkRGBA mix(GdkRGBA a, GdkRGBA b, float part) {
                      a.blue + (b.blue - a.blue) * part, 1};
 }
 
+static float share_of(double value, Range range) {
+    double reach = fmax(fabs(range.low), fabs(range.high));
+    return reach > 0 ? (float)fmin(fabs(value) / reach, 1) : 0;
+}
+
 GdkRGBA shade(double value, Range range) {
     static const GdkRGBA zero = {0.96f, 0.96f, 0.95f, 1}, negative = {0.00f, 0.35f, 0.65f, 1},
                          positive = {0.87f, 0.50f, 0.00f, 1},
                          not_a_number = {0.83f, 0.13f, 0.31f, 1},
-                         infinite = {0.15f, 0.12f, 0.20f, 1};
+                         infinite = {0.38f, 0.22f, 0.62f, 1};
     if (!isfinite(value))
         return isnan(value) ? not_a_number : infinite;
-    double reach = fmax(fabs(range.low), fabs(range.high));
-    return mix(zero, value < 0 ? negative : positive,
-               reach > 0 ? (float)fmin(fabs(value) / reach, 1) : 0);
+    return mix(zero, value < 0 ? negative : positive, share_of(value, range));
+}
+
+GdkRGBA faint_shade(double value, Range range) {
+    GdkRGBA colour = shade(value, (Range){value, value});
+    colour.alpha = isfinite(value) ? 0.03f + 0.27f * share_of(value, range) : 1;
+    return colour;
 }
 
 void set_ink(cairo_t *cairo, GtkWidget *widget, double alpha) {

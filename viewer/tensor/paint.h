@@ -13,6 +13,9 @@ typedef struct {
 // the infinities have colours of their own.
 GdkRGBA shade(double value, Range range);
 
+// Translucent where the value is finite, for under text on a light or a dark ground.
+GdkRGBA faint_shade(double value, Range range);
+
 // The widget's text colour.
 void set_ink(cairo_t *cairo, GtkWidget *widget, double alpha);
 // A layout for small figures.

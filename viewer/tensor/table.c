@@ -70,8 +70,7 @@ static void draw_cell(const Table *table, cairo_t *cairo, PangoLayout *layout, i
     const Slice *slice = table->slice;
     const HloLiteral *array = slice->plane.array;
     double value = hlo_statistics_element(array, position);
-    GdkRGBA tint = shade(value, slice->digest ? slice->digest->range : (Range){0, 0});
-    tint.alpha = isfinite(value) ? 0.22f : 1;
+    GdkRGBA tint = faint_shade(value, slice->digest ? slice->digest->range : (Range){0, 0});
     gdk_cairo_set_source_rgba(cairo, &tint);
     cairo_rectangle(cairo, box.x, box.y, box.width - 1, box.height - 1);
     cairo_fill(cairo);
