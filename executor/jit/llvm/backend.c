@@ -141,11 +141,17 @@ static bool host_has(const char *feature) {
     return g_strv_contains((const char *const *)features, feature);
 }
 
+static const char *keep_message(char *message) {
+    const char *kept = g_intern_string(message);
+    LLVMDisposeMessage(message);
+    return kept;
+}
+
 // What glibc is told to hide from the library kernels is hidden from generated code too.
 static void describe_host(void) {
-    host.triple = LLVMGetDefaultTargetTriple();
-    host.cpu = LLVMGetHostCPUName();
-    host.features = LLVMGetHostCPUFeatures();
+    host.triple = keep_message(LLVMGetDefaultTargetTriple());
+    host.cpu = keep_message(LLVMGetHostCPUName());
+    host.features = keep_message(LLVMGetHostCPUFeatures());
     backend.lanes = !hlo_cpu_has_avx2() ? 4 : hlo_cpu_has_avx512() ? 16 : 8;
     if (host_has(backend.lanes == 4 ? "+avx2" : "+avx512f") && backend.lanes < 16) {
         host.cpu = backend.lanes == 4 ? "x86-64-v2" : "x86-64-v3";
