@@ -47,8 +47,10 @@ static LLVMValueRef load_and_shuffle(Emitter *e, const NestState *state, const N
     if (load->operands.count > 1) {
         bool is_wide = state->nest->has_wide_indices || elements > INT32_MAX / 2;
         LLVMTypeRef index = int_type(e, is_wide ? 64 : 32);
-        LLVMValueRef first = splat(e, LLVMBuildIntCast2(b, offset, index, true, ""), width);
-        LLVMValueRef places = LLVMBuildAdd(b, first, lane_numbers(index, width), "");
+        // Under a false guard the offset may be anything, so the address takes the same bits of it.
+        offset = LLVMBuildIntCast2(b, offset, index, true, "");
+        LLVMValueRef places =
+            LLVMBuildAdd(b, splat(e, offset, width), lane_numbers(index, width), "");
         mask = LLVMBuildICmp(b, LLVMIntULT, places, int_like(e, places, elements), "");
     } else if (start->high + part.lowest + width > elements) {
         LLVMValueRef places = lane_numbers(int_type(e, 32), width);
