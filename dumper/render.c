@@ -92,7 +92,7 @@ static void style_cluster(Agraph_t *object, const HloPictureCluster *cluster) {
 }
 
 static void add_caption(Agraph_t *root, const HloPicture *picture) {
-    enum { LEGEND_COLUMNS = 4 };
+    enum { LEGEND_COLUMNS = 5 };
     GString *html = start_table();
     append_row(html, picture->title, 14, INK, true);
     if (picture->left_out > 0) {
@@ -116,7 +116,7 @@ static void add_caption(Agraph_t *root, const HloPicture *picture) {
 static void style_graph(const Graphviz *graph, const HloPicture *picture) {
     agattr(graph->root, AGRAPH, "fontname", (char *)font);
     agattr(graph->root, AGNODE, "fontname", (char *)font);
-    agattr(graph->root, AGNODE, "margin", "0.12,0.04");
+    agattr(graph->root, AGNODE, "margin", "0.12,0.07");
     agattr(graph->root, AGEDGE, "arrowsize", "0.6");
     graphviz_set(graph->root, "pad", "0.2");
     HLO_EACH (cluster, picture->clusters)

@@ -369,6 +369,14 @@ char *hlo_format_count(double count, const char *unit) {
     return format_scaled(count, 1000, "", unit);
 }
 
+char *hlo_format_integer(int64_t number) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" PRId64, number);
+    for (gssize at = (gssize)text->len - 3; at > (number < 0); at -= 3)
+        g_string_insert_c(text, at, ',');
+    return g_string_free(text, false);
+}
+
 char *hlo_format_bytes(double bytes) {
     return format_scaled(bytes, 1024, "i", "B");
 }

@@ -146,7 +146,7 @@ GtkShortcutsWindow *commands_shortcuts_window_new(void) {
                               command->section);
                 g_string_append_printf(ui,
                                        "<property name='section-name'>%s</property>"
-                                       "<property name='max-height'>20</property>",
+                                       "<property name='max-height'>15</property>",
                                        command->section);
             }
             append_object(ui, "GtkShortcutsGroup", command->title);

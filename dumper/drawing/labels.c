@@ -140,7 +140,8 @@ static void label_group(HloPicture *picture, HloPictureNode *node) {
         g_autofree char *shape = short_shape(group->caller->shape);
         add_line(picture, node, picture_text(picture, "%s", shape));
     } else {
-        add_line(picture, node, picture_text(picture, "%d instructions", group->size));
+        g_autofree char *size = hlo_format_integer(group->size);
+        add_line(picture, node, picture_text(picture, "%s instructions", size));
     }
 }
 

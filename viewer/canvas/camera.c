@@ -58,7 +58,9 @@ static double shift_into(double start, double length, double room_start, double 
     return fmax(fmin(0, room_start + room_length - start - length), room_start - start);
 }
 
-void camera_show(Camera *camera, HloBox box, HloBox viewport) {
+void camera_show(Camera *camera, HloBox box, HloBox bounds, HloBox viewport) {
+    if (box_encloses(camera_visible(camera, viewport), bounds))
+        return;
     HloBox room = box_grow(viewport, -fmin(3 * MARGIN, fmin(viewport.width, viewport.height) / 8));
     HloPoint corner = camera_to_widget(camera, (HloPoint){box.x, box.y});
     double width = box.width * camera->zoom, excess = fmax(0, width - room.width);

@@ -22,8 +22,9 @@ void camera_zoom(Camera *camera, double factor, HloPoint where);
 void camera_fit(Camera *camera, HloBox bounds, HloBox viewport, double least_zoom);
 // Brings the top of `box` near the middle, but leaves no more room around `bounds` than it must.
 void camera_centre(Camera *camera, HloBox box, HloBox bounds, HloBox viewport);
-// Scrolls as little as shows `box`, or its top where it is too large.
-void camera_show(Camera *camera, HloBox box, HloBox viewport);
+// Scrolls as little as shows `box`, or its top where it is too large; not at all while the whole of
+// `bounds` is in sight.
+void camera_show(Camera *camera, HloBox box, HloBox bounds, HloBox viewport);
 // Keeps some of `bounds` in sight.
 void camera_confine(Camera *camera, HloBox bounds, HloBox viewport);
 

@@ -77,7 +77,8 @@ static void move(HloGraphView *self, HloPoint direction, bool pans) {
     Spot to = scene_step(self->scene, from, spot_exists(from) ? direction : (HloPoint){0, 1});
     if (!spot_exists(to))
         return;
-    camera_show(&self->place->camera, scene_box(self->scene, to), graph_view_viewport(self));
+    camera_show(&self->place->camera, scene_box(self->scene, to), self->scene->layout->bounds,
+                graph_view_viewport(self));
     graph_view_camera_moved(self);
     graph_view_choose(self, scene_subject(self->scene, to));
 }

@@ -47,8 +47,7 @@ static void show_subject(HloGraphView *self) {
     HloBox visible = camera_visible(camera, viewport);
     if (!box_meets(box, visible) || camera->zoom != before.zoom)
         camera_centre(camera, box, self->scene->layout->bounds, viewport);
-    if (!box_encloses(camera_visible(camera, viewport), self->scene->layout->bounds))
-        camera_show(camera, box, viewport);
+    camera_show(camera, box, self->scene->layout->bounds, viewport);
     self->stays_fitted &= camera->zoom == before.zoom && camera->offset.x == before.offset.x &&
                           camera->offset.y == before.offset.y;
 }

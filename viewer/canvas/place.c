@@ -5,7 +5,7 @@
 enum {
     // A jump that would add more to the picture shows its target apart, among few boxes.
     MOST_REVEALED_NODES = 8,
-    FEW_NODES = 20,
+    FEW_NODES = 15,
 };
 
 static size_t open_bytes(const Place *place) {

@@ -16,7 +16,8 @@ typedef struct {
 
 static void add_title(GtkWidget *box, const char *title, const char *subtitle) {
     GtkWidget *lines = box_add(box, box_new(GTK_ORIENTATION_VERTICAL, 2, NULL));
-    box_add(lines, paragraph_new(title, "title-3"));
+    g_object_set(box_add(lines, paragraph_new(title, "title-3")), "lines", 2, "ellipsize",
+                 PANGO_ELLIPSIZE_END, NULL);
     box_add(lines, paragraph_new(subtitle, "dim-label"));
 }
 
@@ -72,11 +73,11 @@ static void add_statistics(GtkWidget *box, HloStatistics statistics) {
     add_figure(grid, 0, "Min", figure(statistics.min), NULL);
     add_figure(grid, 1, "Mean", figure(statistics.mean), NULL);
     add_figure(grid, 2, "Max", figure(statistics.max), NULL);
-    add_figure(grid, 3, "NaNs", words_for_number(statistics.nans),
+    add_figure(grid, 3, "NaNs", hlo_format_integer(statistics.nans),
                statistics.nans > 0 ? "error heading" : NULL);
-    add_figure(grid, 4, "Infinities", words_for_number(statistics.infinities),
+    add_figure(grid, 4, "Infinities", hlo_format_integer(statistics.infinities),
                statistics.infinities > 0 ? "warning heading" : NULL);
-    add_figure(grid, 5, "Zeros", words_for_number(statistics.zeros), NULL);
+    add_figure(grid, 5, "Zeros", hlo_format_integer(statistics.zeros), NULL);
 }
 
 static void add_preview(GtkWidget *box, const HloLiteral *value) {
@@ -98,7 +99,7 @@ static void add_reading(GtkWidget *box, const Reading *reading) {
         box_add(box, paragraph_new("It made no step in this run.", "dim-label"));
         return;
     }
-    g_autofree char *number = words_for_number(reading->position.outer_step);
+    g_autofree char *number = hlo_format_integer(reading->position.outer_step);
     g_autofree char *time = words_for_duration(step->nanoseconds);
     g_autofree char *iterations = words_for_iterations(
         (HloInts){(const int64_t *)reading->iterations->data, (int)reading->iterations->len});
@@ -153,7 +154,7 @@ static void add_callees(const Inspector *inspector, const HloInstruction *instru
         const HloComputation *callee = instruction->called.at[i];
         section_add_link(
             section,
-            (Row){g_strdup(callee->name), .note = words_for_number(callee->instructions.count)},
+            (Row){g_strdup(callee->name), .note = hlo_format_integer(callee->instructions.count)},
             callee->root);
     }
 }
@@ -205,16 +206,16 @@ static void show_group(const Inspector *inspector, const HloGroup *group) {
     add_title(inspector->box, group->title, group->summary);
     box_add(inspector->box, paragraph_new(path, "caption dim-label"));
     GtkWidget *facts = section_add(inspector->box, NULL);
-    add_fact(facts, "Instructions", words_for_number(group->size));
+    add_fact(facts, "Instructions", hlo_format_integer(group->size));
     if (group->kind == HLO_GROUP_REPEAT)
-        add_fact(facts, "Blocks that are alike", words_for_number(group->repeats));
+        add_fact(facts, "Blocks that are alike", hlo_format_integer(group->repeats));
     add_cost(facts, cost_of_group(inspector->pane.document->costs, group));
     box_add(inspector->box, text_button_new("Show _Only This Group", "win.focus-group"));
 }
 
 static void add_run_facts(GtkWidget *box, const HloTraceInfo *info) {
     GtkWidget *facts = section_add(box, "Run");
-    add_fact(facts, "Steps", words_for_number(info->step_count));
+    add_fact(facts, "Steps", hlo_format_integer(info->step_count));
     add_fact(facts, "State", g_strdup(hlo_trace_state_name(info->state)));
     add_fact(facts, "Engine", g_strdup(info->compiled ? "JIT" : "interpreter"));
     box_add(box, paragraph_new(info->failure, "error"));
@@ -226,8 +227,8 @@ static void add_pass_facts(GtkWidget *box, const HloPipeline *pipeline, int stag
         return;
     const HloPassSummary *before = &pipeline->stages.at[after->previous];
     GtkWidget *facts = section_add(box, after->stage->pass);
-    add_change(facts, "Instructions", words_for_number(before->instructions),
-               words_for_number(after->instructions));
+    add_change(facts, "Instructions", hlo_format_integer(before->instructions),
+               hlo_format_integer(after->instructions));
     add_change(facts, "Arithmetic", hlo_format_count(before->flops, "FLOP"),
                hlo_format_count(after->flops, "FLOP"));
     add_change(facts, "Peak memory", hlo_format_bytes((double)before->peak_bytes),
@@ -236,8 +237,8 @@ static void add_pass_facts(GtkWidget *box, const HloPipeline *pipeline, int stag
 
 static void add_module_facts(GtkWidget *box, const Document *document) {
     GtkWidget *facts = section_add(box, NULL);
-    add_fact(facts, "Instructions", words_for_number(document->module->instruction_count));
-    add_fact(facts, "Computations", words_for_number(document->module->computations.count));
+    add_fact(facts, "Instructions", hlo_format_integer(document->module->instruction_count));
+    add_fact(facts, "Computations", hlo_format_integer(document->module->computations.count));
     add_cost(facts, document->costs->total);
 }
 

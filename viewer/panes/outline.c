@@ -86,7 +86,7 @@ static Row describe(void *data, unsigned position) {
     Row row = {g_strdup(group ? group->title : entry.member.instruction->name), .icon = "",
                .depth = entry.depth};
     if (group) {
-        row.note = words_for_number(group->size);
+        row.note = hlo_format_integer(group->size);
         row.icon = outline->open[group->id] ? "pan-down-symbolic" : "pan-end-symbolic";
     }
     return group && outline->open[group->id] ? row

@@ -21,7 +21,7 @@ static Row describe(void *data, unsigned position) {
     int stage = g_array_index(passes->stages, int, position);
     const HloPassSummary *summary = &pipeline_of(passes)->stages.at[stage];
     Row row = {.title = g_strdup(summary->stage->pass),
-               .note = words_for_number(summary->instructions)};
+               .note = hlo_format_integer(summary->instructions)};
     row.subtitle = summary->problem        ? g_strdup(summary->problem)
                    : summary->previous < 0 ? g_strdup("as it was given")
                                            : hlo_diff_counts_to_string(&summary->counts);

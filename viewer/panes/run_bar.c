@@ -68,7 +68,7 @@ static GtkWidget *build(void *data) {
 
 static void show_length(RunBar *bar, const HloTraceInfo *info) {
     bool is_whole = info->state == HLO_TRACE_FINISHED;
-    g_autofree char *last = words_for_number(info->step_count - 1);
+    g_autofree char *last = hlo_format_integer(info->step_count - 1);
     g_autofree char *total =
         g_strconcat("of ", last, is_whole ? NULL : ", ", hlo_trace_state_name(info->state), NULL);
     label_set(bar->total, total);
@@ -87,7 +87,7 @@ static void refresh(void *data, Changes changes) {
     if (session->run && changes & CHANGED_RUN)
         show_length(bar, hlo_trace_info(session->run->trace));
     if (session->moment && changes & CHANGED_MOMENT) {
-        g_autofree char *step = words_for_number(session->moment->position.outer_step);
+        g_autofree char *step = hlo_format_integer(session->moment->position.outer_step);
         gtk_editable_set_text(GTK_EDITABLE(bar->step), step);
         gtk_range_set_value(bar->timeline, (double)session->moment->position.outer_step);
     }

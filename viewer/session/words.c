@@ -4,16 +4,8 @@
 #include "debugger/source_stack.h"
 #include "libgraph/text.h"
 
-char *words_for_number(int64_t number) {
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%" PRId64, number);
-    for (gssize at = (gssize)text->len - 3; at > (number < 0); at -= 3)
-        g_string_insert_c(text, at, ',');
-    return g_string_free(text, false);
-}
-
 char *words_for_count(int64_t count, const char *singular, const char *plural) {
-    g_autofree char *number = words_for_number(count);
+    g_autofree char *number = hlo_format_integer(count);
     return g_strconcat(number, " ", count == 1 ? singular : plural, NULL);
 }
 

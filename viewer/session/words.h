@@ -1,10 +1,8 @@
 // The short phrases that the window uses for things. The caller frees each.
 #pragma once
 
-#include "libgraph/ir.h"
+#include "libgraph/cost.h"
 
-// "41,881"
-char *words_for_number(int64_t number);
 // "1 step" or "41,881 steps"
 char *words_for_count(int64_t count, const char *singular, const char *plural);
 // "1.25 ms"
