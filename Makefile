@@ -29,6 +29,7 @@ test: all
 lint: all
 	@tools/install-packages lint
 	tools/lint
+	tools/lint-python
 
 format:
 	@tools/install-packages lint
