@@ -180,7 +180,10 @@ void hlo_dump_folder_free(HloDumpFolder *folder) {
 
 static bool answers_to(const HloDumpModule *module, const char *wanted) {
     gint64 number;
-    return !wanted || g_str_equal(module->name, wanted) || g_str_equal(module->prefix, wanted) ||
+    const char *function =
+        module->name + (g_str_has_prefix(module->name, "jit_") ? strlen("jit_") : 0);
+    return !wanted || g_str_equal(module->name, wanted) || g_str_equal(function, wanted) ||
+           g_str_equal(module->prefix, wanted) ||
            (g_ascii_string_to_signed(wanted, 10, 0, INT_MAX, &number, NULL) &&
             number == module->number);
 }

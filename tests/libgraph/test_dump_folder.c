@@ -61,6 +61,7 @@ static void test_choosing(void) {
                                                 "module_0007.jit_f.before_optimizations.txt",
                                                 "module_0002.jit_g.before_optimizations.txt");
     g_assert_cmpint(hlo_dump_folder_choose(folder, "jit_g", NULL)->number, ==, 2);
+    g_assert_cmpint(hlo_dump_folder_choose(folder, "g", NULL)->number, ==, 2);
     g_assert_cmpint(hlo_dump_folder_choose(folder, "0007", NULL)->number, ==, 7);
     g_assert_cmpint(hlo_dump_folder_choose(folder, "module_0012.jit_f", NULL)->number, ==, 12);
     const char *const failures[][2] = {
