@@ -1,4 +1,4 @@
-hlo_require(gtk gtk4>=4.8 libadwaita-1>=1.2 gtksourceview-5)
+hlo_require(gtk gtk4>=4.8 libadwaita-1>=1.2 gtksourceview-5 libpng)
 
 pkg_get_variable(compile_resources gio-2.0 glib_compile_resources)
 file(GLOB_RECURSE resources CONFIGURE_DEPENDS data/*)

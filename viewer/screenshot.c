@@ -2,6 +2,8 @@
 
 #include "libgraph/file.h"
 
+#include <png.h>
+
 static void note(bool *happened) {
     *happened = true;
 }
@@ -34,6 +36,21 @@ void window_wait_until_drawn(ViewerWindow *window) {
              !window_is_settled(window));
 }
 
+// GDK's own writer compresses hard, and takes a quarter as long as all that comes before it.
+static bool save_png(GdkTexture *texture, const char *path, GError **error) {
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)gdk_texture_get_width(texture),
+                       .height = (png_uint_32)gdk_texture_get_height(texture),
+                       .format = PNG_FORMAT_BGRA,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    g_autofree guchar *pixels = g_malloc(PNG_IMAGE_SIZE(image)), *png = g_malloc(size);
+    gdk_texture_download(texture, pixels, PNG_IMAGE_ROW_STRIDE(image));
+    if (!png_image_write_to_memory(&image, png, &size, false, pixels, 0, NULL))
+        return hlo_fail(error, HLO_ERROR_IO, "%s: %s", path, image.message);
+    return hlo_file_write(path, png, size, error);
+}
+
 bool window_save_screenshot(ViewerWindow *window, const char *path, GError **error) {
     GtkWidget *widget = GTK_WIDGET(window);
     graphene_rect_t bounds = GRAPHENE_RECT_INIT(0, 0, (float)gtk_widget_get_width(widget),
@@ -46,6 +63,5 @@ bool window_save_screenshot(ViewerWindow *window, const char *path, GError **err
         return hlo_fail(error, HLO_ERROR_IO, "%s: the window has not been drawn", path);
     g_autoptr(GdkTexture) texture =
         gsk_renderer_render_texture(gtk_native_get_renderer(GTK_NATIVE(window)), node, &bounds);
-    g_autoptr(GBytes) png = gdk_texture_save_to_png_bytes(texture);
-    return hlo_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), error);
+    return save_png(texture, path, error);
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 24, PREVIEW_ELEMENTS = 24 };
+enum { MOST_ROWS = 24, MOST_PARAMETERS = 10, PREVIEW_ELEMENTS = 24 };
 
 typedef struct {
     Pane pane;
@@ -40,17 +40,22 @@ static void add_cost(GtkWidget *section, HloCost cost) {
     add_fact(section, "Read and written", hlo_format_bytes(cost.bytes));
 }
 
-static void add_links(const Inspector *inspector, const char *heading, HloInstructionList list) {
+static void add_first_links(const Inspector *inspector, const char *heading,
+                            HloInstructionList list, int most) {
     if (list.count == 0)
         return;
     GtkWidget *section = section_add(inspector->box, heading);
-    for (int i = 0; i < MIN(list.count, MOST_ROWS); i++)
+    for (int i = 0; i < MIN(list.count, most); i++)
         section_add_link(section,
                          row_with_health(row_for_instruction(list.at[i]), &inspector->pane,
                                          (HloMember){.instruction = list.at[i]}),
                          list.at[i]);
-    if (list.count > MOST_ROWS)
-        add_fact(section, "…", words_for_count(list.count - MOST_ROWS, "more", "more"));
+    if (list.count > most)
+        add_fact(section, "…", words_for_count(list.count - most, "more", "more"));
+}
+
+static void add_links(const Inspector *inspector, const char *heading, HloInstructionList list) {
+    add_first_links(inspector, heading, list, MOST_ROWS);
 }
 
 // ---- The value
@@ -254,7 +259,7 @@ static void show_module(const Inspector *inspector) {
     if (session->run)
         add_run_facts(inspector->box, hlo_trace_info(session->run->trace));
     add_links(inspector, "Result", (HloInstructionList){&module->entry->root, 1});
-    add_links(inspector, "Parameters", module->entry->parameters);
+    add_first_links(inspector, "Parameters", module->entry->parameters, MOST_PARAMETERS);
 }
 
 static GtkWidget *build(void *data) {
