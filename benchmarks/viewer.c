@@ -6,6 +6,7 @@
 // open    from opening a group to its picture in the window: a sample of the groups, each from the
 //         overview, and then one after another until the picture is as crowded as it gets
 // frame   one frame of the window while panning over that picture, at three zooms
+// zoom    the frame that first shows each of those zooms
 // search  from a query of each kind to the end of the frame that lists its matches
 #include "libgraph/file.h"
 #include "viewer/application.h"
@@ -135,7 +136,7 @@ static void note_time(double *time) {
     *time = milliseconds();
 }
 
-static void pan(HloGraphView *view, GArray *times) {
+static void pan(HloGraphView *view, GArray *times, GArray *zoom_times) {
     GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(view));
     double start = 0;
     gulong handler = g_signal_connect_swapped(clock, "before-paint", G_CALLBACK(note_time), &start);
@@ -144,7 +145,7 @@ static void pan(HloGraphView *view, GArray *times) {
         for (int frame = 0; frame < FRAMES_A_ZOOM; frame++) {
             hlo_graph_view_pan(view, frame % 10 < 5 ? 9 : -9, frame < FRAMES_A_ZOOM / 2 ? 13 : -13);
             wait_for(clock, "after-paint");
-            add_time_since(times, start);
+            add_time_since(frame == 0 ? zoom_times : times, start);
         }
     g_signal_handler_disconnect(clock, handler);
 }
@@ -179,8 +180,10 @@ static void measure(GtkApplication *application, const char *path) {
     window_wait_until_drawn(window);
     open_groups(window, times);
     print_times(times);
-    pan(window_graph(window), times);
+    g_autoptr(GArray) zoom_times = g_array_new(false, false, sizeof(double));
+    pan(window_graph(window), times, zoom_times);
     print_times(times);
+    print_times(zoom_times);
     show_overview(window);
     search(window, times);
     print_times(times);
@@ -198,8 +201,8 @@ int main(int argc, char **argv) {
         return 1;
     }
     g_autofree char *generated = g_build_filename(folder, "generated.hlo", NULL);
-    printf("%-26s %6s %5s %13s %13s %13s\n", "ms; median and worst", "first", "MB", "open", "frame",
-           "search");
+    printf("%-26s %6s %5s %13s %13s %13s %13s\n", "ms; median and worst", "first", "MB", "open",
+           "frame", "zoom", "search");
     for (int i = 1 + counts_cpu; i < argc && !error; i++) {
         bool is_generated = g_str_equal(argv[i], "generated");
         const char *path = is_generated ? generated : argv[i];

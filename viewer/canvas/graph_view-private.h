@@ -1,8 +1,8 @@
 // What the graph's widget shares with its controllers.
 #pragma once
 
+#include "viewer/canvas/backdrop.h"
 #include "viewer/canvas/layouter.h"
-#include "viewer/canvas/scene.h"
 
 // What the camera does when a new picture comes.
 typedef enum {
@@ -26,6 +26,7 @@ struct _HloGraphView {
     bool stays_fitted;  // through resizes, until the camera is moved
     bool needs_paint, is_fresh;
     guint drawn_source;
+    Backdrop backdrop;
 
     HloPaint paint;
     HloMarks *marks; // that `paint` borrows

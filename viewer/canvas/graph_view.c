@@ -327,9 +327,10 @@ void hlo_graph_view_set_colouring(HloGraphView *self, HloColouring colouring) {
 }
 
 static void paint_if_needed(HloGraphView *self) {
-    if (self->needs_paint)
-        scene_paint(self->scene, &self->paint);
-    self->needs_paint = false;
+    if (!self->needs_paint)
+        return;
+    scene_paint(self->scene, &self->paint);
+    self->needs_paint = self->backdrop.is_current = false;
 }
 
 // ---- The camera, for the user
@@ -400,11 +401,8 @@ static void draw_scene(HloGraphView *self, cairo_t *cr, HloBox viewport) {
                       scene_find(self->scene, (Subject){self->current}),
                       self->hovered};
     paint_if_needed(self);
-    cairo_save(cr);
-    cairo_translate(cr, round(camera->offset.x), round(camera->offset.y));
-    cairo_scale(cr, camera->zoom, camera->zoom);
-    scene_draw(self->scene, cr, &view);
-    cairo_restore(cr);
+    backdrop_draw(&self->backdrop, cr, self->scene, &view, camera, viewport,
+                  gtk_widget_get_scale_factor(GTK_WIDGET(self)));
     scene_draw_legend(self->scene, cr, view.theme, viewport);
     scene_draw_minimap(self->scene, cr, &view, viewport);
 }
@@ -414,10 +412,12 @@ static void snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
     HloBox viewport = graph_view_viewport(self);
     cairo_t *cr = gtk_snapshot_append_cairo(
         snapshot, &GRAPHENE_RECT_INIT(0, 0, (float)viewport.width, (float)viewport.height));
-    draw_set_colour(cr, theme_current()->paper);
-    cairo_paint(cr);
-    if (self->scene)
+    if (self->scene) {
         draw_scene(self, cr, viewport);
+    } else {
+        draw_set_colour(cr, theme_current()->paper);
+        cairo_paint(cr);
+    }
     cairo_destroy(cr);
     if (self->is_fresh && !self->drawn_source)
         self->drawn_source = g_idle_add(announce_drawn, self);
@@ -447,6 +447,7 @@ static void dispose(GObject *object) {
 static void finalize(GObject *object) {
     HloGraphView *self = HLO_GRAPH_VIEW(object);
     layouter_free(self->layouter);
+    backdrop_clear(&self->backdrop);
     g_object_unref(self->text);
     G_OBJECT_CLASS(hlo_graph_view_parent_class)->finalize(object);
 }
