@@ -247,9 +247,9 @@ HloLiteral *hlo_npy_read(const char *path, const HloShape *wanted, GPtrArray *no
     return bytes ? hlo_npy_decode(bytes, length, path, wanted, notes, error) : NULL;
 }
 
-GBytes *hlo_npy_encode(const HloLiteral *array) {
+GBytes *hlo_npy_encode_header(const HloLiteral *array) {
     const HloTypeInfo *type = &hlo_types[array->type];
-    GString *file = g_string_sized_new(hlo_literal_bytes(array) + 256);
+    GString *file = g_string_new(NULL);
     g_string_append_len(g_string_append(file, magic), "\1\0\0\0", 4);
     size_t dict_start = file->len;
     g_string_append_printf(file, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
@@ -262,7 +262,14 @@ GBytes *hlo_npy_encode(const HloLiteral *array) {
     size_t start = g_string_append_c(file, '\n')->len;
     uint16_t dict_length = GUINT16_TO_LE((uint16_t)(start - dict_start));
     memcpy(file->str + LENGTH_OFFSET, &dict_length, sizeof dict_length);
+    return g_string_free_to_bytes(file);
+}
 
+GBytes *hlo_npy_encode(const HloLiteral *array) {
+    const HloTypeInfo *type = &hlo_types[array->type];
+    g_autoptr(GBytes) header = hlo_npy_encode_header(array);
+    size_t start = g_bytes_get_size(header);
+    GString *file = g_string_new_len(g_bytes_get_data(header, NULL), (gssize)start);
     g_string_append_len(file, array->data, hlo_literal_bytes(array));
     for (size_t i = start; type->bits < 8 && i < file->len; i++)
         file->str[i] &= (char)((1 << type->bits) - 1);

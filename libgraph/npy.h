@@ -13,6 +13,8 @@ HloLiteral *hlo_npy_read(const char *path, const HloShape *wanted, GPtrArray *no
                          GError **error);
 
 GBytes *hlo_npy_encode(const HloLiteral *array);
+// Just what comes before the elements.
+GBytes *hlo_npy_encode_header(const HloLiteral *array);
 bool hlo_npy_write(const char *path, const HloLiteral *array, GError **error);
 
 typedef struct HloNpz HloNpz;

@@ -97,10 +97,17 @@ HloLiteral *hlo_npz_read(HloNpz *archive, int member, const HloShape *wanted, GP
                                  : hlo_npy_decode(bytes, length, origin, wanted, notes, error);
 }
 
-static bool add_member(zip_t *zip, unsigned number, GBytes *npy) {
+// The elements are written from where they are, unless they have spare bits to clear. `kept` holds
+// the rest until the archive is closed.
+static bool add_member(zip_t *zip, unsigned number, const HloLiteral *array, GPtrArray *kept) {
     g_autofree char *name = g_strdup_printf("arr_%u.npy", number);
-    zip_source_t *source =
-        zip_source_buffer(zip, g_bytes_get_data(npy, NULL), g_bytes_get_size(npy), 0);
+    bool is_plain = hlo_types[array->type].bits >= 8;
+    GBytes *start = is_plain ? hlo_npy_encode_header(array) : hlo_npy_encode(array);
+    g_ptr_array_add(kept, start);
+    zip_buffer_fragment_t parts[] = {
+        {(zip_uint8_t *)g_bytes_get_data(start, NULL), g_bytes_get_size(start)},
+        {array->data, is_plain ? hlo_literal_bytes(array) : 0}};
+    zip_source_t *source = zip_source_buffer_fragment(zip, parts, parts[1].length > 0 ? 2 : 1, 0);
     zip_int64_t entry = source ? zip_file_add(zip, name, source, 0) : -1;
     if (entry < 0)
         zip_source_free(source);
@@ -121,10 +128,8 @@ bool hlo_npz_write(const char *path, const GPtrArray *arrays, GError **error) {
 
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     bool added = true;
-    for (unsigned i = 0; added && i < arrays->len; i++) {
-        g_ptr_array_add(members, hlo_npy_encode(arrays->pdata[i]));
-        added = add_member(zip, i, members->pdata[i]);
-    }
+    for (unsigned i = 0; added && i < arrays->len; i++)
+        added = add_member(zip, i, arrays->pdata[i], members);
     if (added && zip_close(zip) == 0) // which writes a temporary file and renames it
         return true;
     hlo_fail(error, HLO_ERROR_IO, "%s: %s", path, zip_strerror(zip));
