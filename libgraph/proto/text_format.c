@@ -55,7 +55,7 @@ static bool read_integer(Scanner *s, Field *field, void *item) {
     int64_t value = is_unsigned ? (int64_t)g_ascii_strtoull(start, (char **)&s->at, 0)
                                 : g_ascii_strtoll(start, (char **)&s->at, 0);
     field_set_integer(field, item, value);
-    return (errno == 0 && field_get_integer(field, item) == value) ||
+    return (errno != ERANGE && field_get_integer(field, item) == value) ||
            scan_fail(s, start, HLO_ERROR_INVALID, "the number does not fit in %s", field->name);
 }
 

@@ -34,7 +34,7 @@ static bool parse_integer(Scanner *s, HloType type, void *data, int64_t index) {
     } else if (g_ascii_isdigit(*start)) {
         errno = 0;
         value = (int64_t)g_ascii_strtoull(start, (char **)&s->at, 10);
-        fits = errno == 0 && (uint64_t)value <= hlo_type_max_integer(type);
+        fits = errno != ERANGE && (uint64_t)value <= hlo_type_max_integer(type);
     } else if (negative || !scan_accept_word(s, "false")) {
         if (!scan_int64(s, &value))
             return false;
