@@ -157,3 +157,12 @@ void hlo_shape_flatten(const HloShape *shape, GPtrArray *leaves) {
     HLO_EACH (member, shape->members)
         hlo_shape_flatten(member, leaves);
 }
+
+int64_t hlo_common_divisor(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return ABS(a);
+}

@@ -94,3 +94,6 @@ static inline int64_t hlo_size_multiply(int64_t a, int64_t b) {
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 int64_t hlo_size_product(HloInts sizes);
+
+// The greatest one, which is never negative. With 0, that is the other number's magnitude.
+int64_t hlo_common_divisor(int64_t a, int64_t b);

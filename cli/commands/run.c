@@ -2,7 +2,6 @@
 #include "cli/work.h"
 #include "debugger/engines.h"
 #include "executor/engine.h"
-#include "executor/widen.h"
 #include "libgraph/npy.h"
 #include "libgraph/verify.h"
 
@@ -13,7 +12,7 @@ typedef struct {
     Recording recording;
     char *output, *outfeed, *engine_name;
     int repeat;
-    gboolean excess_precision, fma, explain, profile, compare;
+    gboolean fma, explain, profile, compare;
     double rtol, atol; // NaN until given
 
     HloRunOptions options;
@@ -55,8 +54,6 @@ static bool read_command_line(Job *job, Invocation *call, GError **error) {
          "The engine (default: whichever is likely to finish first)", "interp|jit"},
         {"repeat", 0, 0, G_OPTION_ARG_INT, &job->repeat,
          "Run this many times, and report the times", "N"},
-        {"excess-precision", 0, 0, G_OPTION_ARG_NONE, &job->excess_precision,
-         "Keep narrow floats in f32 between instructions, as XLA may"},
         {"fma", 0, 0, G_OPTION_ARG_NONE, &job->fma,
          "Let the JIT fuse multiplies into adds, as XLA does"},
         {"explain", 0, 0, G_OPTION_ARG_NONE, &job->explain, "List the JIT's kernels"},
@@ -82,16 +79,6 @@ static bool read_command_line(Job *job, Invocation *call, GError **error) {
                         "--trace does not go with --explain or --profile; `hloscope trace` lists "
                         "and times its steps");
     return true;
-}
-
-static bool load(Job *job, const char *path, GError **error) {
-    job->module = inputs_load_module(&job->inputs, path, &job->snapshot, error);
-    if (!job->module || !job->excess_precision)
-        return job->module != NULL;
-    g_autoptr(HloModule) narrow = g_steal_pointer(&job->module);
-    if (hlo_module_verify_runnable(narrow, error))
-        job->module = hlo_module_widen_floats(narrow, HLO_F32, NULL, error);
-    return job->module != NULL;
 }
 
 static bool choose_engine(const Job *job, HloEngine *engine, GError **error) {
@@ -240,7 +227,8 @@ static bool compare_engines(Job *job, bool json, bool *agree, GError **error) {
 
 static Status run(Invocation *call, GError **error) {
     g_auto(Job) job = {.repeat = 1, .rtol = NAN, .atol = NAN};
-    if (!read_command_line(&job, call, error) || !load(&job, call->operands[0], error) ||
+    if (!read_command_line(&job, call, error) ||
+        !(job.module = inputs_load_module(&job.inputs, call->operands[0], &job.snapshot, error)) ||
         !prepare(&job, error) ||
         !(job.arguments = inputs_arguments(&job.inputs, job.module, &job.snapshot, error)))
         return STATUS_ERROR;

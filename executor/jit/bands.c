@@ -9,6 +9,7 @@ enum {
     PIECES_FOR_A_THREAD = 4,
     BYTES_IN_A_PIECE = 128 << 10,
     MOST_KERNELS = 64,
+    POINTERS_IN_A_CACHE_LINE = 8,
 };
 
 // What the kernels of a band do with one buffer.
@@ -57,8 +58,8 @@ static int64_t pieces_with(const Draft *draft, const Thunk *thunk) {
         const Use *use = use_of(draft, thunk, i);
         shares_an_array |= use != NULL;
         if (writes(thunk, i) || (use && use->is_written))
-            pieces = common_divisor(common_divisor(pieces, use ? use->pieces : 0),
-                                    thunk->generated->pieces[i]);
+            pieces = hlo_common_divisor(hlo_common_divisor(pieces, use ? use->pieces : 0),
+                                        thunk->generated->pieces[i]);
     }
     return shares_an_array ? pieces : 1;
 }
@@ -82,7 +83,7 @@ static bool draft_take(Draft *draft, Thunk *thunk) {
         if (!use)
             g_hash_table_insert(draft->uses, value_buffer(thunk_array(thunk, i)),
                                 use = g_new0(Use, 1));
-        use->pieces = common_divisor(use->pieces, thunk->generated->pieces[i]);
+        use->pieces = hlo_common_divisor(use->pieces, thunk->generated->pieces[i]);
         use->is_written |= writes(thunk, i);
     }
     return true;
@@ -146,7 +147,9 @@ static void make_band(Plan *plan, const Draft *draft, Thunk **thunks, int thread
         thunk->generated->runs_in_parts = true;
         band->most_arrays = MAX(band->most_arrays, thunk->generated->array_count);
     }
-    band->arrays = HLO_NEW(plan->arena, void *, threads *(band->most_arrays += 8)); // a cache line
+    band->most_arrays += POINTERS_IN_A_CACHE_LINE; // so that threads write to different ones
+    int slots = threads * band->most_arrays;
+    band->arrays = HLO_NEW(plan->arena, void *, slots);
     band->seconds = HLO_NEW(plan->arena, double, count);
 }
 

@@ -67,9 +67,9 @@ void plan_place_temporaries(Plan *plan) {
     for (unsigned born = 0, dead = 0; born < births->len; born++) {
         Buffer *buffer = births->pdata[born];
         for (const Buffer *old; (old = deaths->pdata[dead])->last < buffer->first; dead++)
-            give_back(&heap,
-                      (Hole){old->offset, hlo_size_add(old->offset, aligned_bytes(old->bytes))});
-        buffer->offset = take(&heap, aligned_bytes(buffer->bytes));
+            give_back(&heap, (Hole){old->offset,
+                                    hlo_size_add(old->offset, hlo_scratch_align(old->bytes))});
+        buffer->offset = take(&heap, hlo_scratch_align(buffer->bytes));
     }
     plan->temporary_bytes = heap.end;
 }

@@ -3,6 +3,7 @@
 
 #include "executor/jit/loops/loops-private.h"
 #include "executor/kernels/kernel.h"
+#include "executor/scratch.h"
 
 #include <time.h>
 
@@ -143,12 +144,8 @@ static inline const Value *thunk_array(const Thunk *thunk, int number) {
                                   : thunk->output->members.at[number - thunk->inputs.count];
 }
 
-static inline int64_t aligned_bytes(int64_t bytes) {
-    return (bytes + HLO_LITERAL_ALIGNMENT - 1) / HLO_LITERAL_ALIGNMENT * HLO_LITERAL_ALIGNMENT;
-}
-
 static inline int64_t worker_bytes(const Buffer *buffer) {
-    return aligned_bytes(buffer->piece_bytes);
+    return hlo_scratch_align(buffer->piece_bytes);
 }
 
 static inline double seconds_now(void) {

@@ -59,6 +59,21 @@ HloInstruction *add_broadcast(const HloInstruction *origin, HloInstruction *oper
     return broadcast;
 }
 
+HloInstruction *add_reduce(const HloInstruction *origin, HloInstruction *operand,
+                           HloInstruction *initial, HloComputation *reducer, HloInts reduced) {
+    int64_t kept[HLO_MAX_RANK];
+    int rank = 0;
+    for (int d = 0; d < operand->shape->rank; d++)
+        if (hlo_ints_find(reduced, d) < 0)
+            kept[rank++] = operand->shape->dims[d];
+    HloInstruction *reduce = hlo_add_beside(
+        origin, HLO_OP_REDUCE, array_beside(origin, origin->shape->type, (HloInts){kept, rank}),
+        HLO_OPERANDS(operand, initial));
+    hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, reduced);
+    hlo_instruction_add_called(reduce, reducer);
+    return reduce;
+}
+
 const HloLiteral *splat_value(const HloInstruction *instruction) {
     if (instruction->opcode == HLO_OP_BROADCAST)
         instruction = hlo_operand(instruction, 0);

@@ -106,8 +106,8 @@ static HloInstruction *expand_scatter(HloInstruction *scatter) {
 // Global pooling: in each dimension the window is one element, or all of them.
 static HloInstruction *expand_whole_window(HloInstruction *pool) {
     HloInstruction *input = hlo_operand(pool, 0);
-    int64_t reduced[HLO_MAX_RANK], kept[HLO_MAX_RANK];
-    int reduced_count = 0, kept_count = 0;
+    int64_t reduced[HLO_MAX_RANK];
+    int reduced_count = 0;
     if (pool->operands.count != 2 || !hlo_shape_is_array(pool->shape))
         return NULL;
     for (int d = 0; d < input->shape->rank; d++) {
@@ -117,16 +117,11 @@ static HloInstruction *expand_whole_window(HloInstruction *pool) {
             return NULL;
         if (dim.size == input->shape->dims[d])
             reduced[reduced_count++] = d;
-        else if (dim.size == 1 && dim.stride == 1)
-            kept[kept_count++] = input->shape->dims[d];
-        else
+        else if (dim.size != 1 || dim.stride != 1)
             return NULL;
     }
-    HloInstruction *reduce = hlo_add_beside(
-        pool, HLO_OP_REDUCE, array_beside(pool, pool->shape->type, (HloInts){kept, kept_count}),
-        pool->operands.at, 2);
-    hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, (HloInts){reduced, reduced_count});
-    hlo_instruction_add_called(reduce, pool->called.at[0]);
+    HloInstruction *reduce = add_reduce(pool, input, hlo_operand(pool, 1), pool->called.at[0],
+                                        (HloInts){reduced, reduced_count});
     return add_reshape(pool, reduce, hlo_shape_dims(pool->shape));
 }
 

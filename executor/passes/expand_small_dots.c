@@ -72,11 +72,9 @@ static HloInstruction *expand(HloInstruction *dot, void *data) {
     HloInstruction *products = hlo_add_beside(
         dot, HLO_OP_MULTIPLY, array_beside(dot, dot->shape->type, dims), HLO_OPERANDS(lhs, rhs));
     HloInstruction *zero = add_constant(dot, hlo_literal_new_integer(dot->shape->type, 0));
-    HloInstruction *reduce =
-        hlo_add_beside(dot, HLO_OP_REDUCE, dot->shape, HLO_OPERANDS(products, zero));
-    hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, (HloInts){reduced, contracted.count});
-    hlo_instruction_add_called(reduce, *sum ? *sum : (*sum = add_sum(dot)));
-    return reduce;
+    if (!*sum)
+        *sum = add_sum(dot);
+    return add_reduce(dot, products, zero, *sum, (HloInts){reduced, contracted.count});
 }
 
 bool pass_expand_small_dots(HloModule *module, GError **error) {

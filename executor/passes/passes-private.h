@@ -57,6 +57,9 @@ const HloShape *array_beside(const HloInstruction *origin, HloType type, HloInts
 // Takes over `literal`.
 HloInstruction *add_constant(const HloInstruction *origin, HloLiteral *literal);
 HloInstruction *add_tuple_member(const HloInstruction *origin, HloInstruction *tuple, int index);
+// The result has the element type of `origin`.
+HloInstruction *add_reduce(const HloInstruction *origin, HloInstruction *operand,
+                           HloInstruction *initial, HloComputation *reducer, HloInts reduced);
 // These three return the operand itself where it needs no change.
 HloInstruction *add_reshape(const HloInstruction *origin, HloInstruction *operand, HloInts dims);
 HloInstruction *add_transpose(const HloInstruction *origin, HloInstruction *operand,

@@ -22,21 +22,6 @@ static int64_t count_pieces(int64_t size, int64_t most) {
     return 0;
 }
 
-static HloInstruction *add_reduce(const HloInstruction *like, HloInstruction *operand,
-                                  HloInstruction *initial, HloInts reduced) {
-    int64_t kept[HLO_MAX_RANK];
-    int rank = 0;
-    for (int d = 0; d < operand->shape->rank; d++)
-        if (hlo_ints_find(reduced, d) < 0)
-            kept[rank++] = operand->shape->dims[d];
-    HloInstruction *reduce = hlo_add_beside(
-        like, HLO_OP_REDUCE, array_beside(like, like->shape->type, (HloInts){kept, rank}),
-        HLO_OPERANDS(operand, initial));
-    hlo_attr_set_ints(reduce, HLO_ATTR_DIMENSIONS, reduced);
-    hlo_instruction_add_called(reduce, like->called.at[0]);
-    return reduce;
-}
-
 // Dimension `dim` becomes [pieces, rest].
 static HloInstruction *split_at(HloInstruction *reduce, int dim, int64_t pieces) {
     HloInstruction *operand = hlo_operand(reduce, 0);
@@ -53,8 +38,10 @@ static HloInstruction *split_at(HloInstruction *reduce, int dim, int64_t pieces)
     HloInstruction *identity =
         add_constant(reduce, reducer_identity(reorderable_operation(reduce), reduce->shape->type));
     HloInstruction *cut = add_reshape(reduce, operand, (HloInts){dims, operand->shape->rank + 1});
-    HloInstruction *partial = add_reduce(reduce, cut, identity, (HloInts){shifted, reduced.count});
-    return add_reduce(reduce, partial, hlo_operand(reduce, 1), HLO_INTS(place_of_pieces));
+    HloInstruction *partial =
+        add_reduce(reduce, cut, identity, reduce->called.at[0], (HloInts){shifted, reduced.count});
+    return add_reduce(reduce, partial, hlo_operand(reduce, 1), reduce->called.at[0],
+                      HLO_INTS(place_of_pieces));
 }
 
 // The outermost dimension of any length, if it is a reduced one; or -1.

@@ -81,8 +81,8 @@ static int64_t count_pieces(Lowering *l, const Node *index, int64_t size) {
         if (term->kind == NODE_VARIABLE)
             return count;
         if (term->kind == NODE_QUOTIENT)
-            return common_divisor(count,
-                                  count_pieces(l, term->operands.at[0], count * term->value));
+            return hlo_common_divisor(count,
+                                      count_pieces(l, term->operands.at[0], count * term->value));
     }
     return 1;
 }

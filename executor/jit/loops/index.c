@@ -123,15 +123,6 @@ const Node *index_scale_add(Lowering *l, const Node *a, int64_t scale, const Nod
     return finish_sum(l, &sum);
 }
 
-int64_t common_divisor(int64_t a, int64_t b) {
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return ABS(a);
-}
-
 // index = whole * divisor + rest + lanes, where adding `lanes` never carries into the quotient.
 typedef struct {
     const Node *whole, *rest, *lanes;
@@ -155,12 +146,12 @@ static Division divide(Lowering *l, const Node *index, int64_t divisor) {
 
     // Where the rest moves in strides that divide the divisor and exceed a vector, lanes stay
     // together.
-    int64_t stride = common_divisor(divisor, division.rest->value), lane_scale = 0;
+    int64_t stride = hlo_common_divisor(divisor, division.rest->value), lane_scale = 0;
     for (int i = 0; i < division.rest->operands.count; i++)
         if (division.rest->operands.at[i] == l->lane)
             lane_scale = division.rest->scales[i];
         else
-            stride = common_divisor(stride, division.rest->scales[i]);
+            stride = hlo_common_divisor(stride, division.rest->scales[i]);
     if (lane_scale > 0 && hlo_size_multiply(lane_scale, l->lane->high) < stride) {
         Sum lanes = {0};
         add_term(l, &lanes, l->lane, lane_scale);

@@ -68,7 +68,7 @@ LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lane
         HLO_EACH (node, nest.nodes)
             if (node->kind == NODE_LOAD || node->kind == NODE_STORE)
                 kernel->pieces[node->value] =
-                    common_divisor(kernel->pieces[node->value], node->pieces);
+                    hlo_common_divisor(kernel->pieces[node->value], node->pieces);
         most_pieces =
             MAX(most_pieces, nest_splits_rows(&nest) ? nest.rows : nest_vector_count(&nest));
     }

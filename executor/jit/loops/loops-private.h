@@ -158,9 +158,6 @@ static inline bool nest_splits_rows(const Nest *nest) {
 
 #pragma GCC visibility push(hidden)
 
-// With 0, the other number.
-int64_t common_divisor(int64_t a, int64_t b);
-
 // `fusion` passes is_generated_fusion. `lanes` is how many f32 the machine's vectors hold.
 LoopKernel *lower_fusion(HloArena *arena, const HloInstruction *fusion, int lanes);
 

@@ -1,13 +1,9 @@
 #include "executor/kernels/window/window-private.h"
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b) {
-    return b ? greatest_common_divisor(b, a % b) : a;
-}
-
 HloLandings hlo_landings(int64_t start, int64_t step, int64_t count, int64_t dilation) {
     if (dilation == 1)
         return (HloLandings){0, 1, count, start, step};
-    int64_t divisor = greatest_common_divisor(step, dilation);
+    int64_t divisor = hlo_common_divisor(step, dilation);
     HloLandings landings = {.period = dilation / divisor, .element_step = step / divisor};
     for (int64_t i = 0; i < MIN(count, landings.period) && !landings.count; i++)
         if ((start + i * step) % dilation == 0) {
