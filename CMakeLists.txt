@@ -25,7 +25,9 @@ if(HLOSCOPE_VIEWER)
 endif()
 if(HLOSCOPE_TESTS)
   enable_testing()
-  set(test_environment G_SLICE=always-malloc
+  # GCC 12's leak checker can misjudge the bounds of a loaded library's thread-local storage, and
+  # then crashes at exit. Told not to guess them, it reaches that storage through the loader.
+  set(test_environment G_SLICE=always-malloc ASAN_OPTIONS=intercept_tls_get_addr=0
       LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/leaks.txt:print_suppressions=0)
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
