@@ -15,7 +15,7 @@ struct HloLiteral {
     int rank;
     const int64_t *dims;
     int64_t elements; // of an array; 0 for anything else
-    void *data;       // never NULL for an array
+    void *data;       // never NULL for an array, but for a promise
     struct {
         HloLiteral **at;
         int count;
@@ -40,6 +40,9 @@ HloLiteral *hlo_literal_new_tuple(HloLiteral *const *members, int count);
 HloLiteral *hlo_literal_new_view(HloLiteral *array, HloType type, HloInts dims);
 // An array over the caller's memory, which must outlive it.
 HloLiteral *hlo_literal_new_borrowed(HloType type, HloInts dims, void *data);
+// An array that has no data until it is fulfilled, which makes it a view of `array`.
+HloLiteral *hlo_literal_new_promise(HloType type, HloInts dims);
+void hlo_literal_fulfil(HloLiteral *promise, HloLiteral *array);
 
 HloLiteral *hlo_literal_ref(HloLiteral *literal);
 // NULL is allowed.

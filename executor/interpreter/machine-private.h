@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/arithmetic/factors-private.h"
+#include "executor/interpreter/chain-private.h"
 #include "executor/interpreter/machine.h"
 #include "executor/kernels/kernel-private.h"
 #include "libgraph/semantics/topology.h"
@@ -20,7 +21,8 @@ typedef struct {
     Slots expired;     // the operands whose last use this is
     unsigned expiring; // the same, as a bit for each place
     bool is_unused, has_effect;
-    bool may_stay_scalar;               // a broadcast that need not be made while nobody can see it
+    // While nobody watches:
+    bool may_stay_scalar, may_join_chain;
     const struct Collective *reduction; // that alone reads the value; see devices/folding.c
 } Operation;
 
@@ -60,6 +62,7 @@ struct HloMachine {
     Factors *factors;
     HloRuntime runtime;
     HloArena *arena;
+    Chain *chain;     // NULL where no step may join one
     void *fusions;    // the code of the options' `fusion_compiler`, or NULL
     Plan *plans;      // by computation id; empty for one that no run reaches
     int *positions;   // in its plan

@@ -25,7 +25,7 @@ static HloStep current_step(HloMachine *machine) {
 
 static inline void release(HloMachine *machine, HloLiteral **slot) {
     HloLiteral *value = g_steal_pointer(slot);
-    if (value && value->elements >= POOL_SMALLEST_ARRAY)
+    if (value && (value->elements >= POOL_SMALLEST_ARRAY || value->members.count > 0))
         buffer_pool_release(&machine->runtime, value);
     else
         hlo_literal_unref(value);
@@ -209,7 +209,10 @@ G_ALWAYS_INLINE static inline HloVerdict begin_instruction(HloMachine *machine, 
         value = devices_execute(machine, current, operands, observer != NULL, error);
     } else if (current->may_stay_scalar && !observer) { // so the run cannot pause either
         value = hlo_literal_ref(operands[0]);
-    } else {
+    } else if (current->may_join_chain && !observer) {
+        value = chain_add(machine->chain, &current->kernel, operands, error);
+    } else if (!machine->chain ||
+               chain_make_way(machine->chain, current->kernel.instruction, operands, error)) {
         value = hlo_kernel_execute(&current->kernel, &machine->runtime, operands, current->expiring,
                                    error);
     }
@@ -242,7 +245,7 @@ static HloVerdict run_frame(HloMachine *machine, int depth, const HloObserver *o
         else if (machine->device->depth > depth)
             verdict = end_call(machine, observer, error);
         else
-            break;
+            return !machine->chain || chain_run(machine->chain, error) ? HLO_GO_ON : HLO_ABORT;
     }
     return verdict;
 }
@@ -301,6 +304,8 @@ void machine_reset(HloMachine *machine) {
         device->has_turn = device->is_waiting = false;
     }
     devices_reset(machine);
+    if (machine->chain)
+        chain_clear(machine->chain);
     buffer_pool_release(&machine->runtime, g_steal_pointer(&machine->result));
     machine->runtime.state = (HloRunState){0};
     machine->step_count = 0;
@@ -315,6 +320,7 @@ void hlo_machine_free(HloMachine *machine) {
             hlo_kernel_clear(&operation.kernel);
     if (machine->fusions)
         machine->runtime.options.fusion_compiler->free(machine->fusions);
+    chain_free(machine->chain);
     hlo_runtime_clear(&machine->runtime);
     devices_clear(machine);
     factors_free(machine->factors);

@@ -39,15 +39,11 @@ static HloLiteral *refuse_unsupplied(HloKernel *kernel, HloRuntime *runtime,
 // Element-wise kernels take a scalar in place of an array of it.
 static bool may_stay_scalar(const HloInstruction *instruction) {
     if (instruction->opcode != HLO_OP_BROADCAST || hlo_operand(instruction, 0)->shape->rank > 0 ||
-        instruction->shape->has_dynamic || hlo_instruction_is_root(instruction))
+        hlo_instruction_is_root(instruction))
         return false;
-    HLO_EACH (user, instruction->users) {
-        if (!hlo_opcode_is_elementwise(user->opcode) || user->shape->has_dynamic)
+    HLO_EACH (user, instruction->users)
+        if (!hlo_opcode_is_elementwise(user->opcode))
             return false;
-        HLO_EACH (operand, user->operands)
-            if (operand->shape->has_dynamic)
-                return false;
-    }
     return instruction->shape->elements >= SMALLEST_SPARED_ARRAY;
 }
 
@@ -57,7 +53,6 @@ static void link_operation(HloMachine *machine, Operation *operation) {
     operation->id = instruction->id;
     operation->has_effect = hlo_instruction_has_side_effect(instruction);
     operation->is_unused = machine->last_uses[instruction->id] == position;
-    operation->may_stay_scalar = !machine->factors && may_stay_scalar(instruction);
     operation->operands = (Slots){HLO_NEW(machine->arena, int, 2 * count), count};
     operation->expired.at = operation->operands.at + count;
     for (int i = 0; i < count; i++) {
@@ -112,6 +107,17 @@ static bool make_plan(HloMachine *machine, const HloComputation *computation, GE
     return true;
 }
 
+static void find_shortcuts(HloMachine *machine, Plan *plan) {
+    for (Operation *operation = plan->at; operation != plan->at + plan->count; operation++) {
+        const HloInstruction *instruction = operation->kernel.instruction;
+        operation->may_stay_scalar = may_stay_scalar(instruction);
+        operation->may_join_chain =
+            operation->kernel.make != refuse_unsupplied && chain_takes(instruction);
+        if (operation->may_join_chain && !machine->chain)
+            machine->chain = chain_new(&machine->runtime);
+    }
+}
+
 bool machine_make_plans(HloMachine *machine, GError **error) {
     const HloFusionCompiler *compiler = machine->runtime.options.fusion_compiler;
     if (compiler &&
@@ -121,5 +127,8 @@ bool machine_make_plans(HloMachine *machine, GError **error) {
     HLO_EACH (computation, machine->module->computations)
         if (reachable[computation->id] && !make_plan(machine, computation, error))
             return false;
+    if (!machine->factors && !machine->has_dynamic && !machine->fusions)
+        HLO_EACH (computation, machine->module->computations)
+            find_shortcuts(machine, &machine->plans[computation->id]);
     return true;
 }

@@ -60,7 +60,7 @@ static const Value *add_step(HloLanes *lanes, const HloElementwise *operation,
 }
 
 static const Value *add_copy(HloLanes *lanes, const Value *value, HloType type) {
-    HloElementwise copy = {.arity = 1, .operands = {{type, type}}, .result = {type, type}};
+    HloElementwise copy = hlo_elementwise_copy(type);
     return add_step(lanes, &copy, &value);
 }
 

@@ -50,7 +50,7 @@ static void keep_arrays(HloRuntime *runtime, HloLiteral *value) {
         return;
     HLO_EACH (member, value->members)
         keep_arrays(runtime, member);
-    if (value->elements >= POOL_SMALLEST_ARRAY)
+    if (value->elements >= POOL_SMALLEST_ARRAY && value->data)
         keep(runtime, value->owner ? value->owner : value);
 }
 

@@ -102,10 +102,20 @@ HloLiteral *hlo_literal_new_tuple(HloLiteral *const *members, int count) {
     return tuple;
 }
 
+HloLiteral *hlo_literal_new_promise(HloType type, HloInts dims) {
+    HloLiteral *promise = or_abort(allocate(type, dims, 0));
+    promise->data = NULL;
+    return promise;
+}
+
+void hlo_literal_fulfil(HloLiteral *promise, HloLiteral *array) {
+    promise->data = array->data;
+    promise->owner = hlo_literal_ref(array->owner ? array->owner : array);
+}
+
 HloLiteral *hlo_literal_new_view(HloLiteral *array, HloType type, HloInts dims) {
-    HloLiteral *view = or_abort(allocate(type, dims, 0));
-    view->data = array->data;
-    view->owner = hlo_literal_ref(array->owner ? array->owner : array);
+    HloLiteral *view = hlo_literal_new_promise(type, dims);
+    hlo_literal_fulfil(view, array);
     return view;
 }
 

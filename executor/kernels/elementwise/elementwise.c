@@ -45,6 +45,10 @@ static bool fill(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *oper
     return true;
 }
 
+const HloElementwise *hlo_elementwise_of(const HloKernel *kernel) {
+    return kernel->state;
+}
+
 bool hlo_select_elementwise(HloKernel *kernel, const HloRunOptions *options, GError **error) {
     const HloInstruction *instruction = kernel->instruction;
     HloElementwise operation;

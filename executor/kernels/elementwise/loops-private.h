@@ -66,11 +66,17 @@ HloLoop *hlo_c128_comparison(HloDirection direction);
 bool hlo_elementwise_init(HloElementwise *operation, const HloInstruction *instruction);
 // For an operation without attributes, whose operands and result are all of one type.
 bool hlo_elementwise_init_binary(HloElementwise *operation, HloOpcode opcode, HloType type);
+// Of an element-wise instruction's kernel.
+const HloElementwise *hlo_elementwise_of(const HloKernel *kernel);
 // Any thread may run it. `out` may be an operand of its width.
 void hlo_elementwise_run(const HloElementwise *operation, void *out, const void *const *operands,
                          int64_t count);
 
 #pragma GCC visibility pop
+
+static inline HloElementwise hlo_elementwise_copy(HloType type) {
+    return (HloElementwise){.arity = 1, .operands = {{type, type}}, .result = {type, type}};
+}
 
 #define HLO_BIT_CAST(To, From, value)                                                              \
     ((union {                                                                                      \
