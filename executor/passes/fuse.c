@@ -8,6 +8,7 @@
 #include "executor/passes/fusible-private.h"
 #include "libgraph/base/hash.h"
 #include "libgraph/ir/clone.h"
+#include "libgraph/semantics/update.h"
 
 enum {
     MOST_READINGS = 4,
@@ -69,10 +70,19 @@ static bool unrolls(const HloInstruction *instruction, FusionRole role) {
             instruction->opcode == HLO_OP_GATHER);
 }
 
+// An update needs its array. One that writes a small part is also told where, so that a recording
+// can follow it without reading the rest.
+static bool takes_from_outside(const HloInstruction *user, int place) {
+    if (!updates_operand(user))
+        return false;
+    return place == 0 || (hlo_is_partial_update(user) && hlo_update_is_index(user, place) &&
+                          hlo_operand(user, place)->opcode != HLO_OP_CONSTANT);
+}
+
 static void pass_demand_on(const HloInstruction *user, const Demand *from, int place, Demand *to) {
     const HloInstruction *operand = hlo_operand(user, place);
     bool stays_an_alias = user->opcode == HLO_OP_RESHAPE && from->stored;
-    if (from->role == ROLE_LIBRARY || stays_an_alias || (updates_operand(user) && place == 0)) {
+    if (from->role == ROLE_LIBRARY || stays_an_alias || takes_from_outside(user, place)) {
         to->needs_array = true;
         return;
     }
@@ -246,8 +256,8 @@ static HloInstruction *copy_in(const Fusing *fusing, Body *body, HloInstruction 
     for (int i = 0; i < original->operands.count; i++) {
         HloInstruction *operand = hlo_operand(original, i),
                        *unfused = g_hash_table_lookup(fusing->originals, operand);
-        bool is_updated = updates_operand(original) && i == 0;
-        bool inlined = !is_updated && (unfused || demand_of(fusing, operand)->inlined);
+        bool inlined =
+            !takes_from_outside(original, i) && (unfused || demand_of(fusing, operand)->inlined);
         operands[i] =
             inlined ? copy_in(fusing, body, unfused ? unfused : operand) : pass_in(body, operand);
     }

@@ -10,11 +10,16 @@ typedef struct {
 } HloStretch;
 
 // Whether an instruction of a verified module gives its first operand, a large array, with a small
-// part replaced. It is then a dynamic-update-slice or a scatter.
+// part replaced. It is then a dynamic-update-slice or a scatter, or a fusion that ends in one and
+// does not compute where that writes.
 bool hlo_is_partial_update(const HloInstruction *instruction);
+// Whether that operand of a dynamic-update-slice or a scatter says where it writes.
+static inline bool hlo_update_is_index(const HloInstruction *update, int place) {
+    return update->opcode == HLO_OP_SCATTER ? place == 1 : place >= 2;
+}
 // Sets `stretches`, an array of HloStretch, to what such an update writes for these operands. They
 // are in order, and none overlaps another.
-void hlo_update_list_stretches(const HloInstruction *update, HloLiteral *const *operands,
+void hlo_update_list_stretches(const HloInstruction *instruction, HloLiteral *const *operands,
                                GArray *stretches);
 // By id: whether the value may hold an array that is updated so. To keep a reference to it makes
 // the next update copy it. The caller frees the array.
