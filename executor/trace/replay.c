@@ -6,6 +6,8 @@
 #include "executor/trace/window-private.h"
 #include "libgraph/semantics/update.h"
 
+enum { WINDOW_BYTES = 64 << 20 };
+
 struct Replay {
     Follower follower;
     HloMachine *machine;
@@ -135,7 +137,7 @@ static Replay *replay_new(HloTrace *trace, GError **error) {
     replay->follower.trace = trace;
     replay->follower.next = trace->same_edition ? NULL : g_new0(int64_t, module->instruction_count);
     replay->machine = machine;
-    replay->window = window_new();
+    replay->window = window_new(WINDOW_BYTES);
     replay->unwanted = find_unwanted(trace);
     return replay;
 }

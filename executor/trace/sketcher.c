@@ -1,20 +1,11 @@
-// The observer that sketches a run. It counts each new array's NaNs and infinities once, and keeps
-// the values that a walk back from a NaN is likely to ask for. All else is left to replays.
+// The observer that sketches a run. It writes a row for each step, and counts each new array's NaNs
+// and infinities once.
+#include "executor/trace/keeper-private.h"
 #include "executor/trace/recorder.h"
 #include "executor/trace/trace-private.h"
 #include "libgraph/semantics/update.h"
 
-enum {
-    VALUE_ROOM = HLO_DEFAULT_TRACE_BUDGET / 4,
-    MASK_ROOM = HLO_DEFAULT_TRACE_BUDGET / 8,
-    CHECKPOINT_ROOM = HLO_DEFAULT_TRACE_BUDGET / 4,
-    SMALL_VALUE_BYTES = 32 << 10,
-    LITERAL_BYTES = 192, // about what keeping a value takes, beside its data
-    // Work is counted in elements made.
-    STEP_WORK = 256,
-    CHECKPOINT_WORK = 1 << 22,
-    PROGRESS_WORK = 1 << 20,
-};
+enum { PROGRESS_WORK = 1 << 20 };
 
 // An activation that is in the sketch.
 typedef struct {
@@ -30,7 +21,6 @@ typedef struct {
 typedef struct {
     Sketch *sketch;
     const bool *external;
-    bool *updated; // see hlo_module_find_updated
     bool has_dynamic, write_failed;
     const HloProgress *progress;
     Stack *stacks; // by device
@@ -39,13 +29,12 @@ typedef struct {
     // entry.
     GHashTable *counts;
     // Of the step that is being made:
-    bool reads_non_finite, reads_infinity;
+    NonFinite read;      // in its operands
     GArray *written;     // of HloStretch, for a partial update
     HloStatistics stays; // what such an update leaves as it was
 
-    GHashTable *held; // the arrays that the sketch has paid for
-    int64_t value_room, mask_room, checkpoint_room;
-    int64_t work, checkpoint_due, progress_due;
+    Keeper *keeper;
+    int64_t progress_due;
 } Sketcher;
 
 // ---- Counts
@@ -79,7 +68,7 @@ static HloStatistics note_counts(Sketcher *sketcher, HloLiteral *value, HloStati
 
 static HloStatistics count_anew(Sketcher *sketcher, HloLiteral *value) {
     HloStatistics total = hlo_count_non_finite(value, 0, value->elements);
-    sketcher->work += value->elements;
+    sketcher->keeper->work += value->elements;
     HLO_EACH (member, value->members)
         add_counts(&total, count_anew(sketcher, member), +1);
     return note_counts(sketcher, value, total);
@@ -125,6 +114,10 @@ static bool only_moves(const HloInstruction *instruction) {
            hlo_shape_is_array(instruction->shape);
 }
 
+static bool is_clean(NonFinite counts) {
+    return counts.nans == 0 && counts.infinities == 0;
+}
+
 static HloStatistics count_step(Sketcher *sketcher, const HloStep *step, HloLiteral *value) {
     if (sketcher->has_dynamic) // a value may then be padded or cut wherever it is passed on
         return count_anew(sketcher, value);
@@ -132,99 +125,12 @@ static HloStatistics count_step(Sketcher *sketcher, const HloStep *step, HloLite
         return count_tuple(sketcher, value);
     if (passes_on(sketcher, step))
         return known_counts(sketcher, value);
-    if (only_moves(step->instruction) && !sketcher->reads_non_finite)
+    if (only_moves(step->instruction) && is_clean(sketcher->read))
         return note_counts(sketcher, value, (HloStatistics){0});
     if (!hlo_is_partial_update(step->instruction))
         return count_anew(sketcher, value);
     count_written(sketcher, value, +1);
     return note_counts(sketcher, value, sketcher->stays);
-}
-
-// ---- Values and checkpoints
-
-// What holding the value would add to the sketch's memory.
-static int64_t price_of(const Sketcher *sketcher, const HloLiteral *value) {
-    if (g_hash_table_contains(sketcher->held, value))
-        return 0;
-    int64_t bytes = LITERAL_BYTES + (value->owner ? price_of(sketcher, value->owner)
-                                                  : value->elements * hlo_type_bytes(value->type));
-    HLO_EACH (member, value->members)
-        bytes += price_of(sketcher, member);
-    return bytes;
-}
-
-static void hold(Sketcher *sketcher, HloLiteral *value) {
-    if (!g_hash_table_add(sketcher->held, value))
-        return;
-    if (value->owner)
-        hold(sketcher, value->owner);
-    HLO_EACH (member, value->members)
-        hold(sketcher, member);
-}
-
-static void keep(Sketcher *sketcher, int64_t step, HloLiteral *value) {
-    g_hash_table_insert(sketcher->sketch->values, GSIZE_TO_POINTER(step), hlo_literal_ref(value));
-}
-
-static void keep_if_room(Sketcher *sketcher, const HloInstruction *instruction, int64_t step,
-                         HloLiteral *value) {
-    if (sketcher->value_room <= 0 || sketcher->updated[instruction->id] ||
-        sketch_holds_in_row(instruction->shape))
-        return;
-    int64_t price = LITERAL_BYTES + price_of(sketcher, value);
-    if (price > sketcher->value_room)
-        return;
-    sketcher->value_room -= price;
-    hold(sketcher, value);
-    keep(sketcher, step, value);
-}
-
-// A walk reads a select's predicate to choose, and all the operands where an infinity may make a
-// NaN.
-static void keep_operands(Sketcher *sketcher, const HloStep *step, HloLiteral *const *operands) {
-    const HloInstruction *instruction = step->instruction;
-    HLO_EACH (operand, instruction->operands)
-        if (instruction->opcode == HLO_OP_SELECT ? operand_position == 0 : sketcher->reads_infinity)
-            keep_if_room(sketcher, operand,
-                         sketch_track(sketcher->sketch, step->device, operand)->latest,
-                         operands[operand_position]);
-}
-
-// Of an array that is partly NaN, a walk needs to know only where. NULL for any other.
-static const HloLiteral *keep_mask(Sketcher *sketcher, const HloStep *step, const HloLiteral *value,
-                                   HloStatistics counts) {
-    if (counts.nans == 0 || counts.nans >= value->elements || passes_on(sketcher, step) ||
-        hlo_is_partial_update(step->instruction) || value->elements > sketcher->mask_room)
-        return NULL;
-    g_autoptr(HloLiteral) mask = hlo_nan_mask(value);
-    const HloLiteral *known = g_hash_table_lookup(sketcher->sketch->masks, mask);
-    if (known)
-        return known;
-    sketcher->mask_room -= LITERAL_BYTES + mask->elements;
-    g_hash_table_add(sketcher->sketch->masks, mask);
-    return g_steal_pointer(&mask);
-}
-
-static bool is_small_and_once(const HloStep *step, const HloLiteral *value) {
-    if (hlo_step_is_in_loop(step))
-        return false;
-    return value->type != HLO_TUPLE && hlo_literal_bytes(value) <= SMALL_VALUE_BYTES;
-}
-
-// Holding a state makes the run copy what it would have overwritten, so a large one is taken
-// seldom. Checkpoints also thin out as their room fills.
-static void take_checkpoint(Sketcher *sketcher, HloMachine *machine) {
-    g_autoptr(HloLiteral) state = hlo_machine_save(machine);
-    int64_t price = price_of(sketcher, state);
-    if (price <= sketcher->checkpoint_room) {
-        sketcher->checkpoint_room -= price;
-        hold(sketcher, state);
-        SketchCheckpoint checkpoint = {hlo_machine_step_count(machine), g_steal_pointer(&state)};
-        g_array_append_val(sketcher->sketch->checkpoints, checkpoint);
-    }
-    double left = MAX((double)sketcher->checkpoint_room / CHECKPOINT_ROOM, 0.01);
-    sketcher->checkpoint_due =
-        sketcher->work + (int64_t)((double)MAX(CHECKPOINT_WORK, price) / (left * left));
 }
 
 // ---- Rows
@@ -254,6 +160,15 @@ static bool write_new_frames(Sketcher *sketcher, const HloStep *step, GError **e
     return true;
 }
 
+// Of an array that is partly NaN, a walk needs to know only where. NULL for any other.
+static const HloLiteral *keep_mask(Sketcher *sketcher, const HloStep *step, const HloLiteral *value,
+                                   HloStatistics counts) {
+    if (counts.nans == 0 || counts.nans >= value->elements || passes_on(sketcher, step) ||
+        hlo_is_partial_update(step->instruction))
+        return NULL;
+    return keeper_keep_mask(sketcher->keeper, value);
+}
+
 static bool write_row(Sketcher *sketcher, const HloStep *step, const HloLiteral *value,
                       HloStatistics counts, GError **error) {
     SketchRow *row = ledger_append(sketcher->sketch->rows, error);
@@ -281,16 +196,15 @@ static bool before_step(void *data, const HloStep *step, HloLiteral *const *oper
                         HloLiteral **substitute, GError **error) {
     Sketcher *sketcher = data;
     const HloInstruction *instruction = step->instruction;
-    sketcher->reads_non_finite = sketcher->reads_infinity = false;
+    sketcher->read = (NonFinite){0};
     if (passes_on(sketcher, step))
         return true;
-    for (int i = 0; i < instruction->operands.count; i++) {
-        HloStatistics counts = known_counts(sketcher, operands[i]);
-        sketcher->reads_non_finite |= counts.nans > 0 || counts.infinities > 0;
-        sketcher->reads_infinity |= counts.infinities > 0;
-    }
-    if (sketcher->reads_non_finite && !only_moves(instruction) && sketcher->value_room > 0)
-        keep_operands(sketcher, step, operands);
+    HloStatistics read = {0};
+    for (int i = 0; i < instruction->operands.count; i++)
+        add_counts(&read, known_counts(sketcher, operands[i]), +1);
+    sketcher->read = narrow(read);
+    if (!only_moves(instruction))
+        keeper_see_operands(sketcher->keeper, step, operands, sketcher->read);
     if (hlo_is_partial_update(instruction)) {
         hlo_update_list_stretches(instruction, operands, sketcher->written);
         sketcher->stays = known_counts(sketcher, operands[0]);
@@ -304,61 +218,49 @@ static HloVerdict after_step(void *data, const HloStep *step, HloLiteral *value,
     Sketcher *sketcher = data;
     const HloInstruction *instruction = step->instruction;
     HloStatistics counts = count_step(sketcher, step, value);
-    bool may_be_birth = sketcher->reads_non_finite ? sketcher->reads_infinity && counts.nans > 0
-                                                   : (counts.nans > 0 || counts.infinities > 0) &&
-                                                         !passes_on(sketcher, step);
+    bool may_be_birth = is_clean(sketcher->read)
+                            ? !is_clean(narrow(counts)) && !passes_on(sketcher, step)
+                            : sketcher->read.infinities > 0 && counts.nans > 0;
     if (sketcher->external[instruction->id] ||
         (step->frame_count == 1 && hlo_instruction_is_root(instruction)))
-        keep(sketcher, step->number, value);
-    else if (may_be_birth || is_small_and_once(step, value))
-        keep_if_room(sketcher, instruction, step->number, value);
+        keeper_keep(sketcher->keeper, step->number, value);
+    keeper_see_value(sketcher->keeper, step, value, may_be_birth);
     sketcher->write_failed = !write_new_frames(sketcher, step, error) ||
                              !write_row(sketcher, step, value, counts, error);
     if (sketcher->write_failed)
         return HLO_ABORT;
-    sketcher->work += STEP_WORK;
-    if (sketcher->work >= sketcher->progress_due) {
-        sketcher->progress_due = sketcher->work + PROGRESS_WORK;
+    sketcher->keeper->work += STEP_WORK;
+    if (sketcher->keeper->work >= sketcher->progress_due) {
+        sketcher->progress_due = sketcher->keeper->work + PROGRESS_WORK;
         if (!hlo_progress_update(sketcher->progress, step->number + 1, 0, error))
             return HLO_ABORT;
     }
-    return sketcher->work >= sketcher->checkpoint_due ? HLO_PAUSE : HLO_GO_ON;
+    return sketcher->keeper->work >= sketcher->keeper->checkpoint_due ? HLO_PAUSE : HLO_GO_ON;
 }
 
 // False where the sketch could not be written; the run's own error goes in `failure`.
 static bool sketch_run(HloTrace *trace, HloMachine *machine, const HloProgress *progress,
                        GError **failure) {
     Sketch *sketch = trace->sketch;
-    g_autofree bool *updated = hlo_module_find_updated(sketch->module);
     g_autofree Stack *stacks = g_new0(Stack, sketch->device_count);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) held = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) written = g_array_new(false, false, sizeof(HloStretch));
+    g_auto(Keeper) keeper;
+    keeper_init(&keeper, sketch);
     Sketcher sketcher = {
         .sketch = sketch,
         .external = trace->external,
-        .updated = updated,
         .progress = progress,
         .stacks = stacks,
         .counts = counts,
         .written = written,
-        .held = held,
-        .value_room = VALUE_ROOM,
-        .mask_room = MASK_ROOM,
-        .checkpoint_room = CHECKPOINT_ROOM,
-        .checkpoint_due = CHECKPOINT_WORK,
+        .keeper = &keeper,
     };
     for (int id = 0; id < sketch->module->instruction_count; id++)
         sketcher.has_dynamic |= sketch->instructions[id]->shape->has_dynamic;
-    for (unsigned i = 0; i < sketch->arguments->len; i++) {
-        hold(&sketcher, sketch->arguments->pdata[i]);
-        // A run with larger arguments has more to keep, and may take more.
-        sketcher.value_room += hlo_literal_bytes(sketch->arguments->pdata[i]) / 2;
-        sketcher.mask_room += hlo_literal_bytes(sketch->arguments->pdata[i]) / 2;
-    }
     HloObserver observer = {before_step, after_step, &sketcher};
     while (hlo_machine_resume(machine, &observer, failure) && !hlo_machine_result(machine))
-        take_checkpoint(&sketcher, machine);
+        keeper_take_checkpoint(&keeper, machine);
     return !sketcher.write_failed;
 }
 

@@ -1,16 +1,15 @@
 #include "executor/trace/window-private.h"
 
-#define WINDOW_BYTES (INT64_C(64) << 20)
-
 struct Window {
     GQueue steps;       // oldest first
     GHashTable *values; // by step
     GHashTable *uses;   // of each array; many steps share one, and it counts once
-    int64_t bytes;
+    int64_t bytes, most_bytes;
 };
 
-Window *window_new(void) {
+Window *window_new(int64_t most_bytes) {
     Window *window = g_new0(Window, 1);
+    window->most_bytes = most_bytes;
     window->values = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hlo_literal_unref);
     window->uses = g_hash_table_new(NULL, NULL);
     return window;
@@ -44,11 +43,18 @@ void window_add(Window *window, int64_t step, HloLiteral *value) {
     g_hash_table_insert(window->values, GSIZE_TO_POINTER(step), hlo_literal_ref(value));
     count_use(window, value, +1);
     while (window->steps.length > WINDOW_STEPS ||
-           (window->bytes > WINDOW_BYTES && window->steps.length > 1)) {
-        void *oldest = g_queue_pop_head(&window->steps);
-        count_use(window, g_hash_table_lookup(window->values, oldest), -1);
-        g_hash_table_remove(window->values, oldest);
-    }
+           (window->bytes > window->most_bytes && window->steps.length > 1))
+        hlo_literal_unref(window_take_oldest(window, &step));
+}
+
+HloLiteral *window_take_oldest(Window *window, int64_t *step) {
+    if (window->steps.length == 0)
+        return NULL;
+    *step = (int64_t)GPOINTER_TO_SIZE(g_queue_pop_head(&window->steps));
+    HloLiteral *value = window_find(window, *step);
+    g_hash_table_steal(window->values, GSIZE_TO_POINTER(*step));
+    count_use(window, value, -1);
+    return value;
 }
 
 HloLiteral *window_find(const Window *window, int64_t step) {

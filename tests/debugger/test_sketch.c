@@ -1,5 +1,7 @@
 // A sketch against a recording, and both against the values themselves where a loop updates a large
 // array in place.
+#include "executor/engine.h"
+#include "libgraph/semantics/update.h"
 #include "tests/debugger/runs.h"
 #include "tests/support/programs.h"
 
@@ -62,6 +64,25 @@ static void test_random_programs(void) {
     }
 }
 
+// On the JIT, each turn's update is a fusion.
+static void check_compiled_run(const HloModule *module, int turns) {
+    g_autoptr(HloProgram) program = hlo_program_new_stepping(module, HLO_ENGINE_JIT, NULL, NULL);
+    const char *path = test_scratch_path("compiled.db");
+    g_assert_true(hlo_trace_record(path, hlo_program_machine(program), NULL, NULL, NULL));
+    g_autoptr(HloTrace) trace = test_open_trace(path);
+    int updates = 0;
+    for (int64_t number = 0; number < hlo_trace_info(trace)->step_count; number++) {
+        HloTraceStep step;
+        g_assert_true(hlo_trace_step(trace, number, &step, NULL));
+        g_autoptr(HloLiteral) value = exact_value(trace, number);
+        HloStatistics truth = hlo_statistics_of(value);
+        g_assert_cmpint(step.statistics.nans, ==, truth.nans);
+        g_assert_cmpint(step.statistics.zeros, ==, truth.zeros);
+        updates += hlo_is_partial_update(step.instruction);
+    }
+    g_assert_cmpint(updates, ==, turns);
+}
+
 // Turn i writes log(i - 5) to row 7i mod 30, so NaNs and an infinity come, and are overwritten.
 static void test_updates_in_place(void) {
     static const char *const updates[] = {
@@ -93,6 +114,7 @@ static void test_updates_in_place(void) {
             NULL);
         g_autoptr(HloModule) module = test_parse(text);
         check_run(module, NULL);
+        check_compiled_run(module, 40);
     }
 }
 
@@ -116,10 +138,39 @@ static void test_long_run(void) {
     }
 }
 
+static void count_report(void *data, int64_t done, int64_t total) {
+    ++*(int *)data;
+}
+
+// Too much is alive for a checkpoint, so a replay would start at the very beginning.
+static void test_late_birth(void) {
+    g_autoptr(GString) text =
+        g_string_new("ENTRY main { ballast = u8[70000000] iota(), iota_dimension=0\n"
+                     "  v0 = f32[100000] iota(), iota_dimension=0\n");
+    for (int i = 1; i <= 100; i++)
+        g_string_append_printf(text, "  v%d = add(v%d, v0)\n", i, i - 1);
+    g_string_append(text,
+                    "  less = subtract(v0, v100) root = sqrt(less) scaled = multiply(root, v0)\n"
+                    "  ROOT r = tuple(ballast, scaled) }");
+    g_autoptr(HloModule) module = test_parse(text->str);
+    g_autoptr(HloTrace) sketch = test_sketch(module, NULL);
+
+    int replayed_steps = 0;
+    HloProgress progress = {.report = count_report, .data = &replayed_steps};
+    for (int64_t step = 100; step <= 103; step++)
+        hlo_literal_unref(hlo_trace_value(sketch, step, NULL, &progress, NULL));
+    g_autoptr(HloLiteral) less = hlo_trace_value(sketch, 102, NULL, &progress, NULL);
+    g_assert_cmpfloat(hlo_literal_get_double(less, 7), ==, -700);
+    g_assert_cmpint(replayed_steps, ==, 0);
+    hlo_literal_unref(hlo_trace_value(sketch, 20, NULL, &progress, NULL));
+    g_assert_cmpint(replayed_steps, ==, 21);
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/sketch/random-programs", test_random_programs);
     g_test_add_func("/sketch/updates-in-place", test_updates_in_place);
     g_test_add_func("/sketch/long-run", test_long_run);
+    g_test_add_func("/sketch/late-birth", test_late_birth);
     return g_test_run();
 }
