@@ -163,6 +163,8 @@ static void describe_host(void) {
 const Backend *hlo_llvm_backend(void) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
+    // Strength reduction takes an eighth of the time, and our loops are no quicker for it.
+    LLVMParseCommandLineOptions(2, (const char *[]){"hloscope", "-disable-lsr"}, NULL);
     backend = (Backend){.compile = compile, free_code, print};
     describe_host();
     // Generated code finds its helpers among the process's symbols: vector maths, and f16
