@@ -122,11 +122,19 @@ HLO_VECTORIZED static void add_starts(Run *run, const Windows *windows, int plac
                                       int64_t step) {
     int64_t highest = windows->starts[place].highest, stride = windows->starts[place].stride,
             count = run->count;
-    if (windows->indices->type == HLO_S32) {
-        const int32_t *starts = hlo_element_address(windows->indices, position);
+    const int32_t *starts = hlo_element_address(windows->indices, position);
+    if (windows->indices->type == HLO_S32 && step == 1) {
+        HLO_SIMD
+        for (int64_t i = 0; i < count; i++)
+            add_start(run, i, starts[i], highest, stride);
+    } else if (windows->indices->type == HLO_S32) {
         HLO_SIMD
         for (int64_t i = 0; i < count; i++)
             add_start(run, i, starts[i * step], highest, stride);
+    } else if (windows->indices->type == HLO_U32) {
+        HLO_SIMD
+        for (int64_t i = 0; i < count; i++)
+            add_start(run, i, (uint32_t)starts[i * step], highest, stride);
     } else {
         for (int64_t i = 0; i < count; i++)
             add_start(run, i, hlo_read_index(windows->indices, position + i * step), highest,
@@ -135,15 +143,18 @@ HLO_VECTORIZED static void add_starts(Run *run, const Windows *windows, int plac
 }
 
 // Locates the next windows, `most` of them at most, and walks past them.
-static void take_run(Run *restrict run, Walk *walk, const Windows *windows, int64_t most) {
+HLO_VECTORIZED static void take_run(Run *restrict run, Walk *walk, const Windows *windows,
+                                    int64_t most) {
     int d = windows->batch_rank - 1;
     Offsets strides = windows->batch_strides[d];
     run->count = MIN(MIN(most, HLO_BLOCK), windows->batch_dims[d] - walk->index[d]);
     run->packed = walk->at.packed;
     run->packed_stride = strides.packed;
     memset(run->has_moved, false, run->count);
-    for (int64_t i = 0; i < run->count; i++)
-        run->operand[i] = walk->at.operand + i * strides.operand;
+    int64_t count = run->count, first = walk->at.operand;
+    HLO_SIMD
+    for (int64_t i = 0; i < count; i++)
+        run->operand[i] = first + i * strides.operand;
     for (int i = 0; i < windows->start_count; i++)
         add_starts(run, windows, i, walk->at.indices + i * windows->vector_stride, strides.indices);
     walk_by(walk, windows, d, run->count);
@@ -183,11 +194,35 @@ static inline void copy_window(const WindowCopy *copy, void *to, const void *fro
 
 // ---- gather
 
+enum { SHORTEST_RUN = 8 };
+
 typedef struct {
     Windows windows;
     WindowCopy copy;
     const HloLiteral *operand, *result;
 } Gather;
+
+// For windows of one element, and for those that interleave in the result, as in `x[:, indices]`.
+static void gather_across_windows(const Gather *gathering, const Run *run) {
+    const Windows *windows = &gathering->windows;
+    int64_t index[HLO_MAX_RANK], count = run->count;
+    int64_t width = hlo_type_bytes(gathering->result->type);
+    memset(index, 0, windows->window.count * sizeof *index);
+    do {
+        char *to = hlo_element_address(gathering->result, run->packed);
+        const char *from = gathering->operand->data;
+        for (int d = 0; d < windows->window.count; d++) {
+            to += index[d] * windows->packed_strides[d] * width;
+            from += index[d] * windows->operand_strides[d] * width;
+        }
+        if (width == sizeof(uint32_t))
+            for (int64_t i = 0; i < count; i++)
+                ((uint32_t *)to)[i] = ((const uint32_t *)from)[run->operand[i]];
+        else
+            for (int64_t i = 0; i < count; i++)
+                hlo_copy_element(to + i * width, from + run->operand[i] * width, width);
+    } while (hlo_index_next(windows->window, index));
+}
 
 static void gather_range(void *data, int64_t begin, int64_t end, int worker) {
     const Gather *gathering = data;
@@ -196,6 +231,10 @@ static void gather_range(void *data, int64_t begin, int64_t end, int worker) {
     const HloLiteral operand = *gathering->operand, result = *gathering->result;
     for (Run run; begin < end; begin += run.count) {
         take_run(&run, &walk, &gathering->windows, end - begin);
+        if (run.packed_stride == 1 && run.count >= SHORTEST_RUN) {
+            gather_across_windows(gathering, &run);
+            continue;
+        }
         for (int64_t i = 0; i < run.count; i++)
             copy_window(&gathering->copy,
                         hlo_element_address(&result, run.packed + i * run.packed_stride),
@@ -216,8 +255,10 @@ static bool gather(HloKernel *kernel, HloRuntime *runtime, HloLiteral *const *op
     measure_windows(windows, kernel->state, operands[0], operands[1], result);
     plan_copy(&gathering.copy, windows, windows->packed_strides, windows->operand_strides,
               result->type);
-    hlo_split_work(runtime, windows->count, hlo_grain_for_cost(16 + windows->window_elements),
-                   gather_range, &gathering);
+    int64_t grain = hlo_grain_for_cost(16 + windows->window_elements);
+    if (windows->batch_strides[windows->batch_rank - 1].packed == 1)
+        grain = MAX(grain, HLO_BLOCK);
+    hlo_split_work(runtime, windows->count, grain, gather_range, &gathering);
     return true;
 }
 

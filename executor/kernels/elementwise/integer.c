@@ -21,6 +21,26 @@ static int leading_zeros(uint64_t value, int bits) {
     return low_bits(value, bits) ? __builtin_clzll(value << (64 - bits)) : bits;
 }
 
+// These wrap where the quotient is too large, and give anything for a divisor of 0.
+static inline int64_t quotient_int64_t(int64_t a, int64_t b) {
+    return b == 0 || b == -1 ? (int64_t)(0 - (uint64_t)a) : a / b;
+}
+
+static inline uint64_t quotient_uint64_t(uint64_t a, uint64_t b) {
+    return a / MAX(b, 1);
+}
+
+// For 32 bits, f64 has digits enough to be exact, and its division has vectors.
+static inline uint32_t quotient_uint32_t(uint32_t a, uint32_t b) {
+    return (uint32_t)((double)a / MAX(b, 1));
+}
+
+static inline int32_t quotient_int32_t(int32_t a, int32_t b) {
+    bool is_awkward = b == 0 || b == -1;
+    int32_t quotient = (int32_t)((double)a / (is_awkward ? 1 : b));
+    return is_awkward ? (int32_t)(0 - (uint32_t)quotient) : quotient;
+}
+
 #define UNUSED_BITS(Type) ((int)sizeof(Type) * 8 - format.bits)
 
 // What is the same on signed and unsigned numbers, as U is unsigned and S signed.
@@ -51,17 +71,17 @@ static int leading_zeros(uint64_t value, int bits) {
     ORDERED(X, U)                                                                                  \
     X(SCALAR, U, ABS, a)                                                                           \
     X(SCALAR, U, SIGN, a != 0)                                                                     \
-    X(SCALAR, U, DIVIDE, b == 0 ? ~(U)0 : a / b)                                                   \
-    X(SCALAR, U, REMAINDER, b == 0 ? a : a % b)                                                    \
+    X(VECTOR, U, DIVIDE, b == 0 ? ~(U)0 : quotient_##U(a, b))                                      \
+    X(VECTOR, U, REMAINDER, a - quotient_##U(a, b) * b)                                            \
     X(SCALAR, U, POWER, power(a, b, false))                                                        \
     X(SCALAR, U, MULHI, (unsigned __int128)a *b >> format.bits)
 
 #define SIGNED(X, S, U)                                                                            \
     ORDERED(X, S)                                                                                  \
     X(VECTOR, S, ABS, a < 0 ? -(U)a : (U)a)                                                        \
-    X(SCALAR, S, SIGN, (a > 0) - (a < 0))                                                          \
-    X(SCALAR, S, DIVIDE, b == 0 ? -1 : b == -1 ? (S)(0 - (U)a) : a / b)                            \
-    X(SCALAR, S, REMAINDER, b == 0 ? a : b == -1 ? 0 : a % b)                                      \
+    X(VECTOR, S, SIGN, (a > 0) - (a < 0))                                                          \
+    X(VECTOR, S, DIVIDE, b == 0 ? -1 : quotient_##S(a, b))                                         \
+    X(VECTOR, S, REMAINDER, (U)a - (U)quotient_##S(a, b) * (U)b)                                   \
     X(SCALAR, S, POWER, power(a, b, true))                                                         \
     X(SCALAR, S, MULHI, (__int128)a *b >> format.bits)
 
