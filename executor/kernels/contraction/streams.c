@@ -7,6 +7,7 @@
 #include "executor/kernels/contraction/methods-private.h"
 
 enum { MOST_STREAMS = 128, FEW_STREAMS = 16, MOST_STEPS = 64, PREFETCHABLE_STEPS = 16 };
+enum { TERMS_WORTH_A_THREAD = 2048 };
 enum { LEAST_LANES = 8, SHALLOW_DEPTH = 3, SMALL_SIDE = 16, THIN_SIDE = 8, LONG_STRETCH = 128 };
 
 // An axis of the result, along which streams follow each other.
@@ -231,9 +232,9 @@ bool hlo_contract_in_streams(HloContraction *contraction, HloScratch *scratch, G
     plan_job(&plan, contraction, across);
     int64_t count = plan.count, depth = contraction->depth.size;
     int64_t grain = hlo_grain_for_cost(across ? 2 * depth + 16 : depth / 4 + 16);
-    if (across)
-        grain = MAX(grain, hlo_even_part(hlo_divide_up(count, hlo_thread_count(scratch->runtime)),
-                                         MOST_STREAMS, 1));
+    int64_t share = hlo_divide_up(count, hlo_thread_count(scratch->runtime));
+    if (across && hlo_size_multiply(share, depth) >= TERMS_WORTH_A_THREAD)
+        grain = MAX(MIN(grain, share), hlo_even_part(share, MOST_STREAMS, 1));
     hlo_parallel_for(scratch->runtime, count, hlo_round_up(grain, HLO_STREAMS_AT_ONCE),
                      compute_streams, &plan);
     return true;

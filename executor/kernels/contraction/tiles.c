@@ -18,7 +18,7 @@ enum { MOST_ROWS = 512, SOME_ROWS = 64, FEW_ROWS = 12 };
 enum { MOST_COLUMNS = 2048, USUAL_COLUMNS = 512 };
 enum { MOST_STEPS = 1024, USUAL_STEPS = 256, PREFETCHABLE_STEPS = 16 };
 
-enum { CACHE_LINE = 64, SMALL_RHS_BYTES = 16384, FAR_STRIDE = 128 };
+enum { CACHE_LINE = 64, SMALL_RHS_BYTES = 16384, CACHED_RHS_BYTES = 512 << 10, FAR_STRIDE = 128 };
 enum { MOST_WANTED = USUAL_STEPS * (MOST_ROWS * 4 + HLO_MOST_PANEL_BYTES) / CACHE_LINE };
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     int word_elements, panel_words;
     HloResultGrid grid;
     int64_t depth; // of a slab, in elements
-    bool packs_lhs, sums_in_place;
+    bool packs_lhs, sums_in_place, fetches_rhs;
     int64_t rhs_stride; // between its steps, if tiles can read rhs in place; else 0
     int64_t lhs_bytes, worker_bytes;
     char *memory; // for each worker: a Workspace, the packed lhs and the sums
@@ -221,15 +221,14 @@ static void compute_slab(const TilePlan *plan, const Slab *slab, const Slab *nex
         HloOperandBlock panel = some_lanes(*rhs, column, plan->panel_words);
         prepare_rhs(plan, &panel, space, &product);
         const char **lines = space->wanted, **end = lines + MOST_WANTED;
-        if (column + plan->panel_words < rhs->lane_count) {
-            lines = list_lines(lines, end,
-                               some_lanes(*rhs, column + plan->panel_words, plan->panel_words));
-        } else if (next) {
+        bool is_last = column + plan->panel_words >= rhs->lane_count;
+        if (plan->fetches_rhs && (next || !is_last))
             lines =
-                list_lines(lines, end, some_lanes(next->operands[HLO_RHS], 0, plan->panel_words));
-            if (plan->packs_lhs)
-                lines = list_lines(lines, end, next->operands[HLO_LHS]);
-        }
+                list_lines(lines, end,
+                           some_lanes(is_last ? next->operands[HLO_RHS] : *rhs,
+                                      is_last ? 0 : column + plan->panel_words, plan->panel_words));
+        if (plan->packs_lhs && next && is_last)
+            lines = list_lines(lines, end, next->operands[HLO_LHS]);
         product.wanted = space->wanted;
         product.wanted_end = lines;
         product.out = sums + column * sum_bytes;
@@ -327,6 +326,10 @@ static void plan_tiles(TilePlan *plan, HloRuntime *runtime) {
     if (contraction->types[HLO_RHS] == contraction->sum_type &&
         hlo_axes_step(&contraction->columns, HLO_RHS) == 1)
         plan->rhs_stride = hlo_axes_step(&contraction->depth, HLO_RHS) * word_bytes;
+
+    plan->fetches_rhs = contraction->batch.size * contraction->depth.size *
+                            contraction->columns.size * hlo_side_bytes(contraction, HLO_RHS) >
+                        CACHED_RHS_BYTES;
 
     SlabLimits limits = slab_limits(plan);
     plan->grid =
