@@ -1,8 +1,11 @@
 // Folds transposes into the dimension numbers of dots and convolutions, whose kernels read and
-// write any order of dimensions without a copy.
+// write any order of dimensions without a copy. Only a batch of matrices that are interleaved in
+// memory is better taken apart first.
 #include "executor/passes/passes-private.h"
 
 #include "libgraph/semantics/dot.h"
+
+enum { SMALLEST_MATRIX_TO_GATHER = 64 };
 
 static HloInts permutation_of(const HloInstruction *transpose) {
     return hlo_attr_ints(transpose, HLO_ATTR_DIMENSIONS);
@@ -55,9 +58,41 @@ static void permute_attribute(HloInstruction *dot, HloAttrKey key, HloInts permu
         hlo_attr_set_ints(dot, key, (HloInts){permuted, dims.count});
 }
 
+// Whether it would read matrices an element at a time, if that dimension of the operand were last.
+static bool interleaves_matrices(const HloInstruction *dot, int side, int last) {
+    const HloShape *shape = hlo_operand(dot, side)->shape;
+    HloInts batch = hlo_attr_ints(dot, hlo_dot_batch_key(side));
+    if (hlo_ints_find(batch, last) < 0 || shape->dims[last] <= 1 || !has_static_shapes(dot))
+        return false;
+    int64_t count = 1;
+    HLO_EACH (d, batch)
+        count *= shape->dims[d];
+    return count > 0 && shape->elements / count >= SMALLEST_MATRIX_TO_GATHER &&
+           count_free_dims(dot, side) > 0 &&
+           hlo_attr_ints(dot, hlo_dot_contracting_key(side)).count > 0;
+}
+
+static HloInstruction *move_batch_to_front(HloInstruction *dot, int side) {
+    HloInstruction *operands[] = {hlo_operand(dot, 0), hlo_operand(dot, 1)};
+    HloInts batch = hlo_attr_ints(dot, hlo_dot_batch_key(side));
+    int rank = operands[side]->shape->rank, next = batch.count;
+    int64_t order[HLO_MAX_RANK], places[HLO_MAX_RANK];
+    for (int d = 0; d < rank; d++) {
+        int in_batch = hlo_ints_find(batch, d);
+        places[d] = in_batch >= 0 ? in_batch : next++;
+        order[places[d]] = d;
+    }
+    operands[side] = add_transpose(dot, operands[side], (HloInts){order, rank});
+    HloInstruction *moved = copy_product(dot, dot->shape, operands[0], operands[1]);
+    permute_attribute(moved, hlo_dot_batch_key(side), (HloInts){places, rank});
+    permute_attribute(moved, hlo_dot_contracting_key(side), (HloInts){places, rank});
+    return moved;
+}
+
 static HloInstruction *fold_into_dot(HloInstruction *dot, int side) {
     HloInts permutation = permutation_of(hlo_operand(dot, side));
-    if (!keeps_free_dims(dot, side, permutation))
+    if (!keeps_free_dims(dot, side, permutation) ||
+        interleaves_matrices(dot, side, hlo_ints_find(permutation, permutation.count - 1)))
         return NULL;
     HloInstruction *folded = copy_without_transpose(dot, side);
     permute_attribute(folded, hlo_dot_batch_key(side), permutation);
@@ -130,6 +165,8 @@ static HloInstruction *canonicalize_product(HloInstruction *instruction, void *d
             folded = is_dot ? fold_into_dot(instruction, side)
                             : relabel(copy_without_transpose(instruction, side), side,
                                       permutation_of(operand).at);
+        if (!folded && is_dot && interleaves_matrices(instruction, side, operand->shape->rank - 1))
+            folded = move_batch_to_front(instruction, side);
     }
     return folded;
 }

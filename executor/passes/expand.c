@@ -5,6 +5,8 @@
 #include "libgraph/semantics/indexing.h"
 #include "libgraph/semantics/manual.h"
 
+enum { SHORTEST_LONG_WINDOW = 16 };
+
 // A bitcast reads its operand in the order of its layout, and fills its result in the order of its
 // own.
 static HloInstruction *expand_bitcast(HloInstruction *bitcast) {
@@ -106,25 +108,41 @@ static HloInstruction *expand_scatter(HloInstruction *scatter) {
     return hlo_add_beside(scatter, HLO_OP_DYNAMIC_UPDATE_SLICE, scatter->shape, operands, 2 + rank);
 }
 
-// Global pooling: in each dimension the window is one element, or all of them.
-static HloInstruction *expand_whole_window(HloInstruction *pool) {
+static bool tiles_its_dimension(HloWindowDim dim, int64_t size) {
+    return !dim.pad_low && !dim.pad_high && dim.base_dilation == 1 && dim.window_dilation == 1 &&
+           !dim.reversed && (dim.size == size || (dim.size == dim.stride && size % dim.size == 0));
+}
+
+// Windows that tile their input are dimensions of it. That is the better form for global pooling,
+// and where a window is too long to be written out and lies along memory.
+static HloInstruction *expand_tiling_window(HloInstruction *pool) {
     HloInstruction *input = hlo_operand(pool, 0);
-    int64_t reduced[HLO_MAX_RANK];
-    int reduced_count = 0;
-    if (pool->operands.count != 2 || !hlo_shape_is_array(pool->shape))
+    int rank = input->shape->rank;
+    if (pool->operands.count != 2 || !hlo_shape_is_array(pool->shape) || 2 * rank > HLO_MAX_RANK)
         return NULL;
-    for (int d = 0; d < input->shape->rank; d++) {
+    int64_t dims[HLO_MAX_RANK], reduced[HLO_MAX_RANK];
+    int dim_count = 0, reduced_count = 0;
+    bool is_global = true, lies_along_memory = false;
+    for (int d = 0; d < rank; d++) {
         HloWindowDim dim = hlo_attr_window(pool).at[d];
-        if (dim.pad_low || dim.pad_high || dim.base_dilation != 1 || dim.window_dilation != 1 ||
-            dim.reversed)
+        int64_t places = pool->shape->dims[d];
+        if (!tiles_its_dimension(dim, input->shape->dims[d]))
             return NULL;
-        if (dim.size == input->shape->dims[d])
-            reduced[reduced_count++] = d;
-        else if (dim.size != 1 || dim.stride != 1)
-            return NULL;
+        is_global &= places == 1 || dim.size == 1;
+        if (input->shape->dims[d] > 1)
+            lies_along_memory = dim.size >= SHORTEST_LONG_WINDOW;
+        if (places != 1)
+            dims[dim_count++] = places;
+        if (places == 1 || dim.size > 1) {
+            reduced[reduced_count++] = dim_count;
+            dims[dim_count++] = dim.size;
+        }
     }
-    HloInstruction *reduce = add_reduce(pool, input, hlo_operand(pool, 1), pool->called.at[0],
-                                        (HloInts){reduced, reduced_count});
+    if (!is_global && !lies_along_memory)
+        return NULL;
+    HloInstruction *reduce =
+        add_reduce(pool, add_reshape(pool, input, (HloInts){dims, dim_count}), hlo_operand(pool, 1),
+                   pool->called.at[0], (HloInts){reduced, reduced_count});
     return add_reshape(pool, reduce, hlo_shape_dims(pool->shape));
 }
 
@@ -138,7 +156,7 @@ static bool passes_operand_on(const HloInstruction *call) {
 static HloInstruction *expand(HloInstruction *instruction, void *data) {
     switch (instruction->opcode) {
     case HLO_OP_BITCAST: return expand_bitcast(instruction);
-    case HLO_OP_REDUCE_WINDOW: return expand_whole_window(instruction);
+    case HLO_OP_REDUCE_WINDOW: return expand_tiling_window(instruction);
     case HLO_OP_SCATTER: return has_one_window(instruction) ? expand_scatter(instruction) : NULL;
     case HLO_OP_CUSTOM_CALL:
         return passes_operand_on(instruction) ? hlo_operand(instruction, 0) : NULL;

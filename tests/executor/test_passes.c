@@ -67,6 +67,16 @@ static const Example examples[] = {
      ENTRY("p = f32[3,4] parameter(0)  t = f32[4,3] transpose(p), dimensions={1,0} "
            "ROOT d = f32[3,3] dot(p, t), lhs_contracting_dims={1}, rhs_contracting_dims={0}"),
      "dot"},
+    {"takes-interleaved-matrices-apart", "canonicalize-products",
+     ENTRY("p = f32[8,8,5] parameter(0)  q = f32[8,5] parameter(1) "
+           "ROOT d = f32[5,8] dot(p, q), lhs_batch_dims={2}, rhs_batch_dims={1}, "
+           "lhs_contracting_dims={1}, rhs_contracting_dims={0}"),
+     "transpose dot"},
+    {"reduces-long-windows-that-tile", "expand",
+     SUM ENTRY("p = f32[3,64] parameter(0)  zero = f32[] constant(0) "
+               "ROOT w = f32[3,4] reduce-window(p, zero), window={size=1x16 stride=1x16}, "
+               "to_apply=sum"),
+     "constant reshape reduce"},
     {"expands-only-small-dots", "expand-small-dots",
      ENTRY("p = f32[64,64] parameter(0)  q = f32[64] parameter(1) "
            "d = f32[64,64] dot(p, p), lhs_contracting_dims={1}, rhs_contracting_dims={0} "

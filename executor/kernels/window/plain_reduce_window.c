@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MOST_LANES = 1024, CHUNK = 16 };
+enum { MOST_LANES = 1024, CHUNK = 16, SHORTEST_ROW = 64 };
 
 // out[line, lane] = start[lane] and in[line, tap, lane] reduced over the taps. Strides are in
 // elements, and lanes of `out` are contiguous. `start` may be the previous line of `out`.
@@ -116,12 +116,25 @@ bool hlo_is_plain_reduce_window(const HloInstruction *instruction) {
 
 typedef struct {
     ReduceFunc *reduce;
+    HloFold fold; // it has `fold_rows` where that may be used
     const HloWindowDim *window;
     int64_t outer, size, places, inner, bytes;
     const char *in;
     char *out;
     _Alignas(HLO_LITERAL_ALIGNMENT) char start[MOST_LANES * sizeof(double)];
 } Pass;
+
+// Long windows that are far apart are read one by one, and then only their totals are left.
+static void fold_windows(const Pass *pass, const Loops *loops) {
+    for (int64_t lane = 0; lane < loops->lanes; lane++) {
+        double total;
+        pass->fold.fold_rows(&total, (const float *)loops->in + lane * loops->in_lane, 1,
+                             loops->taps);
+        ((float *)loops->out)[lane] = (float)total;
+    }
+    pass->reduce(&(Loops){loops->out, loops->start, loops->out, .lines = 1, .taps = 1,
+                          .lanes = loops->lanes, .in_lane = 1});
+}
 
 // Does `count` places in a row, which all have the same taps but for a shift. They are of one outer
 // index, unless each has a single place.
@@ -144,11 +157,16 @@ static void reduce_places(const Pass *pass, int64_t outer, int64_t place, int64_
     loops.in_lane = has_inner ? 1 : shift;
     loops.in_line = shift;
     loops.out_line = pass->inner;
+    bool by_windows =
+        pass->fold.fold_rows && loops.in_tap == 1 && step > 1 && taps.count >= SHORTEST_ROW;
     for (int64_t first = 0; first < lanes; first += MOST_LANES) {
         loops.out = out + first * pass->bytes;
         loops.in = in + first * loops.in_lane * pass->bytes;
         loops.lanes = MIN(MOST_LANES, lanes - first);
-        pass->reduce(&loops);
+        if (by_windows)
+            fold_windows(pass, &loops);
+        else
+            pass->reduce(&loops);
     }
 }
 
@@ -218,6 +236,7 @@ bool hlo_fill_plain_reduce_window(HloKernel *kernel, HloRuntime *runtime,
     g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
     Pass pass = {operation->reduce, .outer = 1, .inner = array->elements,
                  .bytes = hlo_type_bytes(type)};
+    hlo_fold_init(&pass.fold, operation->opcode, type);
     pass.in = hlo_array_as(array, type, &scratch, error);
     if (!pass.in)
         return false;
