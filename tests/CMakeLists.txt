@@ -64,6 +64,7 @@ function(hlo_test_without name suffix features)
 endfunction()
 hlo_test_without(contractions avx2 -AVX512F)
 hlo_test_without(contractions portable -AVX512F,-AVX2)
+hlo_test_without(fusions avx2 -AVX512F)
 hlo_test_without(random_programs avx2 -AVX512F)
 hlo_test_without(sorts portable -AVX512F)
 

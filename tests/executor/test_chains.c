@@ -46,10 +46,6 @@ static const char *const steps[] = {
     "@ = f32[258,131] broadcast(@r), dimensions={0}",
 };
 
-static HloVerdict watch(void *data, const HloStep *step, HloLiteral *value, GError **error) {
-    return HLO_GO_ON;
-}
-
 static void append_step(GString *text, const char *step, int number) {
     int operands[] = {number - 1, g_random_int_range(0, number)};
     bool swaps = g_random_boolean();
@@ -85,8 +81,7 @@ static void check_program(int count, const char *last) {
         g_ptr_array_add(arguments, sample_integers(HLO_F32, dims[i], 9));
     g_autoptr(HloModule) module = test_parse(text->str);
     g_autoptr(HloLiteral) got = sample_run(text->str, arguments, (int)PICK(1, 3));
-    g_autoptr(HloLiteral) want =
-        hlo_interpret(module, arguments, NULL, &(HloObserver){.after = watch}, NULL);
+    g_autoptr(HloLiteral) want = hlo_interpret(module, arguments, NULL, &(HloObserver){0}, NULL);
     sample_assert_equal(got, want, text->str);
 }
 

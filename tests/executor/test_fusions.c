@@ -147,6 +147,30 @@ static void test_unrolled_loop(void) {
         arguments);
 }
 
+// Threads share the rows or else the columns, of which the last vector is not whole.
+static void test_ragged_columns(void) {
+    const HloInts shapes[] = {HLO_INTS(1, 200003), HLO_INTS(3, 70001), HLO_INTS(2001, 101)};
+    const HloType types[] = {HLO_F32, HLO_BF16, HLO_S8};
+    sample_start(1);
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes) * G_N_ELEMENTS(types); i++) {
+        HloInts dims = shapes[i / G_N_ELEMENTS(types)];
+        HloType type = types[i % G_N_ELEMENTS(types)];
+        g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+        const char *name = hlo_type_name(type), *shape = sample_shape_text(texts, type, dims);
+        g_autofree char *text = g_strdup_printf(
+            "most { a = %s[] parameter(0) b = %s[] parameter(1) ROOT c = maximum(a, b) }\n"
+            "ENTRY main { x = %s parameter(0) low = %s[] constant(-100)\n"
+            "  rows = reduce(x, low), dimensions={1}, to_apply=most\n"
+            "  columns = reduce(x, low), dimensions={0}, to_apply=most\n"
+            "  spread = %s broadcast(rows), dimensions={0}\n"
+            "  ROOT r = tuple(subtract(x, spread), columns) }",
+            name, name, shape, name, shape);
+        g_autoptr(GPtrArray) arguments = hlo_literal_list_new();
+        add_random(arguments, type, dims);
+        check_engines(text, arguments);
+    }
+}
+
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/fusions/scatters", test_scatters);
@@ -154,5 +178,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/fusions/scatters-of-other-windows", test_scatters_of_other_windows);
     g_test_add_func("/fusions/rolls", test_rolls);
     g_test_add_func("/fusions/unrolled-loop", test_unrolled_loop);
+    g_test_add_func("/fusions/ragged-columns", test_ragged_columns);
     return g_test_run();
 }

@@ -81,23 +81,30 @@ static Range whole(Emitter *e, int64_t count) {
     return (Range){int64_constant(e, 0), int64_constant(e, count)};
 }
 
-static void emit_folded_columns(Emitter *e, NestState *state, Range columns) {
-    set_accumulators(e, state, true);
-    Loop steps = open_loop(e, state, whole(e, state->nest->steps), true, "step");
-    state->step = steps.counter;
-    emit_ready(e, state, VARIES_ROW | VARIES_STEP);
-    Loop vectors = open_loop(e, state, columns, true, "column");
-    state->column = vectors.counter;
-    emit_ready(e, state, VARIES_ROW | VARIES_STEP | VARIES_COLUMN | VARIES_RUNNING);
-    set_accumulators(e, state, false);
-    close_loop(e, state, vectors);
-    close_loop(e, state, steps);
-    emit_ready(e, state, VARIES_ROW | VARIES_FINISHED);
+// What is emitted until close_if runs only where `condition` holds.
+static LLVMBasicBlockRef open_if(Emitter *e, LLVMValueRef condition, const char *name) {
+    if (condition == LLVMConstAllOnes(int_type(e, 1)))
+        return NULL;
+    LLVMBasicBlockRef work = add_block(e, name), done = add_block(e, "done");
+    LLVMBuildCondBr(e->builder, condition, work, done);
+    LLVMPositionBuilderAtEnd(e->builder, work);
+    return done;
 }
 
-static void emit_columns(Emitter *e, NestState *state, Range columns) {
-    Loop vectors = open_loop(e, state, columns, false, "column");
-    state->column = vectors.counter;
+static void close_if(Emitter *e, LLVMBasicBlockRef done) {
+    if (!done)
+        return;
+    LLVMBuildBr(e->builder, done);
+    LLVMPositionBuilderAtEnd(e->builder, done);
+}
+
+// The work on the vector at `state->column`.
+static void emit_vector(Emitter *e, NestState *state) {
+    if (state->nest->fold == FOLD_COLUMNS) {
+        emit_ready(e, state, VARIES_ROW | VARIES_STEP | VARIES_COLUMN | VARIES_RUNNING);
+        set_accumulators(e, state, false);
+        return;
+    }
     emit_ready(e, state, VARIES_ROW | VARIES_COLUMN);
     if (state->nest->fold == FOLD_STEPS) {
         set_accumulators(e, state, true);
@@ -108,7 +115,57 @@ static void emit_columns(Emitter *e, NestState *state, Range columns) {
         close_loop(e, state, steps);
         emit_ready(e, state, VARIES_ROW | VARIES_COLUMN | VARIES_FINISHED);
     }
+}
+
+static void emit_vectors(Emitter *e, NestState *state, Range columns) {
+    Loop vectors = open_loop(e, state, columns, state->nest->fold == FOLD_COLUMNS, "column");
+    state->column = vectors.counter;
+    emit_vector(e, state);
     close_loop(e, state, vectors);
+}
+
+// Before AVX-512 a masked store is slow, and narrow elements have no masked moves at all. So a
+// short body is written twice: for the whole vectors, and for the last.
+static bool peels_tail(const Emitter *e, const Nest *nest) {
+    enum { MOST_NODES = 96 };
+    return e->lanes < 16 && nest->tail && nest_vector_count(nest) > 2 &&
+           nest->nodes.count <= MOST_NODES;
+}
+
+static void emit_columns(Emitter *e, NestState *state, Range columns) {
+    const Nest *nest = state->nest;
+    if (!peels_tail(e, nest)) {
+        emit_vectors(e, state, columns);
+        return;
+    }
+    LLVMBuilderRef b = e->builder;
+    LLVMValueRef last = int64_constant(e, nest_vector_count(nest) - 1);
+    LLVMValueRef has_last = LLVMBuildICmp(b, LLVMIntSGT, columns.end, last, "");
+    columns.end = LLVMBuildSelect(b, has_last, last, columns.end, "");
+
+    size_t bytes = nest->id_count * sizeof(LLVMValueRef);
+    g_autofree LLVMValueRef *outside = g_memdup2(state->values, bytes);
+    state->values[nest->tail->id] = LLVMConstAllOnes(with_width(int_type(e, 1), nest->width));
+    LLVMBasicBlockRef done =
+        open_if(e, LLVMBuildICmp(b, LLVMIntSLT, columns.begin, columns.end, ""), "whole");
+    emit_vectors(e, state, columns);
+    close_if(e, done);
+
+    memcpy(state->values, outside, bytes);
+    done = open_if(e, has_last, "tail");
+    state->column = last;
+    emit_vector(e, state);
+    close_if(e, done);
+}
+
+static void emit_folded_columns(Emitter *e, NestState *state, Range columns) {
+    set_accumulators(e, state, true);
+    Loop steps = open_loop(e, state, whole(e, state->nest->steps), true, "step");
+    state->step = steps.counter;
+    emit_ready(e, state, VARIES_ROW | VARIES_STEP);
+    emit_columns(e, state, columns);
+    close_loop(e, state, steps);
+    emit_ready(e, state, VARIES_ROW | VARIES_FINISHED);
 }
 
 static LLVMValueRef share_boundary(Emitter *e, LLVMValueRef count, LLVMValueRef part,
@@ -120,19 +177,6 @@ static Range share_of(Emitter *e, LLVMValueRef count, LLVMValueRef part, LLVMVal
     LLVMValueRef next_part = LLVMBuildAdd(e->builder, part, int64_constant(e, 1), "");
     return (Range){share_boundary(e, count, part, part_count),
                    share_boundary(e, count, next_part, part_count)};
-}
-
-// What is emitted until close_if runs only where `condition` holds.
-static LLVMBasicBlockRef open_if(Emitter *e, LLVMValueRef condition, const char *name) {
-    LLVMBasicBlockRef work = add_block(e, name), done = add_block(e, "done");
-    LLVMBuildCondBr(e->builder, condition, work, done);
-    LLVMPositionBuilderAtEnd(e->builder, work);
-    return done;
-}
-
-static void close_if(Emitter *e, LLVMBasicBlockRef done) {
-    LLVMBuildBr(e->builder, done);
-    LLVMPositionBuilderAtEnd(e->builder, done);
 }
 
 static void emit_rows(Emitter *e, NestState *state, Range rows, Range columns) {

@@ -100,7 +100,7 @@ const Node *node_load(Lowering *l, int array, const HloShape *shape, const Posit
     load.varies = access_varies(l, array, load.access);
     // A scalar's offset is the first lane's, which is never past the tail.
     load.operands.count +=
-        position->guard && (load.access != ACCESS_SCALAR || position->guard != l->tail);
+        position->guard && (load.access != ACCESS_SCALAR || position->guard != l->nest->tail);
     // These are kept in bounds instead of masked, so the guard itself is not needed.
     if (load.access == ACCESS_SCALAR || load.access == ACCESS_SHUFFLED)
         operands[1] = node_intern(l, &(Node){NODE_CONSTANT, HLO_PRED, .value = true});

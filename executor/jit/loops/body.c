@@ -24,7 +24,7 @@ static void store_elements(Lowering *l, const NestSpec *spec, const Position *at
     }
     position_finish(l, &to, root->shape);
     node_store(l, first_result(spec), root->shape, to.offset, lower_element(l, source, at),
-               l->tail);
+               l->nest->tail);
 }
 
 // The columns lie within one window, so all of a row lands or none of it.
@@ -40,7 +40,7 @@ static void scatter_elements(Lowering *l, const NestSpec *spec, const Position *
                                lower_element(l, hlo_operand(scatter, 2), at)};
     const Node *combined;
     lower_function(l, scatter->called.at[0], arguments, &combined);
-    node_store(l, l->accumulated, shape, to.offset, combined, l->tail);
+    node_store(l, l->accumulated, shape, to.offset, combined, l->nest->tail);
 }
 
 static const HloShape *first_result_shape(const NestSpec *spec) {
@@ -77,7 +77,7 @@ static void reduce_in_any_order(Lowering *l, const NestSpec *spec, const Positio
     const Node *running = accumulator_node(l, NODE_ACCUMULATOR, number, type, HLO_OP_UNKNOWN);
     const Node *next =
         lower_combination(l, reduce, running, lower_element(l, hlo_operand(reduce, 0), at));
-    next = node_select(l, folds_lanes ? l->tail : NULL, next, running);
+    next = node_select(l, folds_lanes ? l->nest->tail : NULL, next, running);
     HLO_APPEND(l->arena, l->nest->accumulators,
                ((Accumulator){node_constant(l, identity), next, type}));
     const Node *initial = node_convert(l, lower_scalar(l, hlo_operand(reduce, 1)), type);
@@ -85,7 +85,7 @@ static void reduce_in_any_order(Lowering *l, const NestSpec *spec, const Positio
         accumulator_node(l, NODE_TOTAL, number, type, folds_lanes ? opcode : HLO_OP_UNKNOWN);
     node_store(l, first_result(spec), reduce->shape, result_offset(l, spec, at),
                node_convert(l, node_binary(l, opcode, initial, total), reduce->shape->type),
-               folds_lanes ? NULL : l->tail);
+               folds_lanes ? NULL : l->nest->tail);
 }
 
 // Each lane is a result of its own, so any reducer will do.
@@ -105,7 +105,7 @@ static void reduce_in_order(Lowering *l, const NestSpec *spec, const Position *a
         const Node *initial = lower_scalar(l, hlo_operand(reduce, count + i));
         HLO_APPEND(l->arena, l->nest->accumulators, ((Accumulator){initial, next[i], type}));
         node_store(l, first_result(spec) + i, first_result_shape(spec), result_offset(l, spec, at),
-                   accumulator_node(l, NODE_TOTAL, first + i, type, HLO_OP_UNKNOWN), l->tail);
+                   accumulator_node(l, NODE_TOTAL, first + i, type, HLO_OP_UNKNOWN), l->nest->tail);
     }
 }
 

@@ -94,6 +94,7 @@ typedef struct {
         Accumulator *at;
         int count, capacity;
     } accumulators;
+    const Node *tail; // the guard against lanes past the last column, or NULL
     // Of a scatter: where in the result a row goes, and whether it does (NULL for always).
     const Node *target, *lands;
     int id_count;

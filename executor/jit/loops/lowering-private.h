@@ -9,7 +9,6 @@ typedef struct {
     GHashTable *nodes;    // to find equal ones
     GPtrArray *order;     // by id
     GHashTable *elements; // what lower_element has answered
-    const Node *tail;     // the guard against lanes past the last column, or NULL
     const Node *column, *lane;
     int accumulated; // a scatter's result, whose loads and stores may not leave their loop; or -1
 } Lowering;

@@ -66,7 +66,7 @@ static const Node *open_columns(Lowering *l, int vector) {
     const Node *turn = index_scale_add(l, column, nest->vectors, index_constant(l, vector));
     const Node *index = index_scale_add(l, turn, nest->width, lane);
     if (nest->columns % nest->width != 0)
-        l->tail = node_intern(
+        l->nest->tail = node_intern(
             l, &(Node){NODE_WITHIN, HLO_PRED, .value = nest->columns, .operands = {&index, 1}});
     return index;
 }
@@ -101,7 +101,7 @@ static Position find_position(Lowering *l, const NestSpec *spec, const Loops *lo
     position_spread(l, &position, spec->space, as_ints(&loops->steps),
                     index_variable(l, VARIES_STEP, nest->steps));
     position_finish(l, &position, spec->space);
-    position.guard = l->tail;
+    position.guard = l->nest->tail;
     return position;
 }
 
