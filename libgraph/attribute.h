@@ -158,3 +158,5 @@ void hlo_attr_remove(HloInstruction *instruction, HloAttrKey key);
 bool hlo_attrs_equal(const HloInstruction *a, const HloInstruction *b);
 // Agrees with hlo_attrs_equal.
 uint64_t hlo_attrs_hash(const HloInstruction *instruction);
+// Of those, with the opcode, the shape, and a constant's value or a parameter's number.
+uint64_t hlo_operation_hash(const HloInstruction *instruction);

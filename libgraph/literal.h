@@ -66,6 +66,8 @@ uint64_t hlo_literal_hash(const HloLiteral *literal);
 
 // Appends a new reference to each array of `literal`, depth first. Tokens are left out.
 void hlo_literal_flatten(HloLiteral *literal, GPtrArray *arrays);
+// The same, as a new list.
+GPtrArray *hlo_literal_arrays(HloLiteral *literal);
 // The reverse: a value of `shape`, made of the arrays from `*next` on, which it advances.
 HloLiteral *hlo_literal_unflatten(const HloShape *shape, HloLiteral *const **next);
 

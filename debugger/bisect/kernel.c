@@ -90,9 +90,8 @@ static bool is_on_xla(Search *search, const HloInstruction *instruction) {
 }
 
 static HloDifference *compare_arrays(HloLiteral *got, HloLiteral *want) {
-    g_autoptr(GPtrArray) gots = hlo_literal_list_new(), wants = hlo_literal_list_new();
-    hlo_literal_flatten(got, gots);
-    hlo_literal_flatten(want, wants);
+    g_autoptr(GPtrArray) gots = hlo_literal_arrays(got);
+    g_autoptr(GPtrArray) wants = hlo_literal_arrays(want);
     HloStandard usual = {{NAN, NAN}, .is_strict = true}, exact = {{0, 0}};
     for (int pass = 0; pass < 2; pass++)
         for (unsigned i = 0; i < gots->len; i++) {
@@ -156,8 +155,7 @@ static bool run_mixed(Search *search, int64_t executions_on_xla, HloDifference *
         hlo_judge_module(search->judge), experiment->arguments, &experiment->run, &observer, error);
     if (!result)
         return false;
-    g_autoptr(GPtrArray) results = hlo_literal_list_new();
-    hlo_literal_flatten(result, results);
+    g_autoptr(GPtrArray) results = hlo_literal_arrays(result);
     *departure = hlo_judge_accuracy(search->judge, results);
     return true;
 }

@@ -51,10 +51,7 @@ static uint64_t mix_layout(uint64_t hash, const HloShape *shape) {
 
 // Of an instruction apart from its operands.
 static uint64_t hash_operation(const HloInstruction *instruction, const uint64_t *fingerprints) {
-    uint64_t hash = hlo_hash_mix(instruction->opcode, hlo_shape_hash(instruction->shape));
-    hash = hlo_hash_mix(hash, hlo_attrs_hash(instruction));
-    hash = hlo_hash_mix(hash, instruction->literal ? hlo_literal_hash(instruction->literal)
-                                                   : (uint64_t)instruction->parameter_number);
+    uint64_t hash = hlo_operation_hash(instruction);
     HLO_EACH (callee, instruction->called)
         hash = hlo_hash_mix(hash, fingerprints[callee->id]);
     if (instruction->opcode != HLO_OP_BITCAST && instruction->opcode != HLO_OP_CUSTOM_CALL)
@@ -145,9 +142,7 @@ static GPtrArray *interpret(Memo *memo, const HloModule *module, GError **error)
                       &(HloObserver){recall, remember, memo}, error);
     if (!result)
         return NULL;
-    GPtrArray *arrays = hlo_literal_list_new();
-    hlo_literal_flatten(result, arrays);
-    return arrays;
+    return hlo_literal_arrays(result);
 }
 
 HloJudge *memo_judge_stage(Memo *memo, const HloModule *module, GError **error) {

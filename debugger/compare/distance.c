@@ -1,5 +1,7 @@
 #include "debugger/compare/distance-private.h"
 
+#include "executor/trace/statistics.h"
+
 #include <math.h>
 
 enum { BLOCK = 512, BINADES = 2048 };
@@ -59,19 +61,13 @@ typedef struct {
     double sizes[BLOCK]; // the magnitude of each element's counterpart; 0 where that is not finite
 } Block;
 
-static double error_between(double got, double want) {
-    if (got == want || (isnan(got) && isnan(want)))
-        return 0;
-    return isfinite(got) && isfinite(want) ? MIN(fabs(got - want), DBL_MAX) : INFINITY;
-}
-
 static void compare_floats(Block *block, const HloLiteral *array, const HloLiteral *counterpart,
                            bool only_where_nearer) {
     double rooms[2][BLOCK];
     const double *got = read_parts(array, block->start, block->count, rooms[0]);
     const double *want = read_parts(counterpart, block->start, block->count, rooms[1]);
     for (int64_t i = 0; i < block->count; i++) {
-        double error = error_between(got[i], want[i]);
+        double error = hlo_error_between(got[i], want[i]);
         if (only_where_nearer && error >= block->errors[i] && isfinite(got[i]))
             continue;
         block->errors[i] = error;

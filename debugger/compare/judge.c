@@ -62,8 +62,7 @@ HloJudge *hlo_judge_new_from_trace(HloExperiment *experiment, GError **error) {
         hlo_trace_result(experiment->trace, &experiment->progress, error);
     if (!result)
         return NULL;
-    g_autoptr(GPtrArray) results = hlo_literal_list_new();
-    hlo_literal_flatten(result, results);
+    g_autoptr(GPtrArray) results = hlo_literal_arrays(result);
     return hlo_judge_new(experiment, experiment->module, results);
 }
 
@@ -353,10 +352,8 @@ HloStandard hlo_standard_of_trace(HloExperiment *experiment) {
 
 HloDifference *hlo_judge_values(HloStandard standard, HloLiteral *got_value,
                                 HloLiteral *want_value) {
-    g_autoptr(GPtrArray) gots = hlo_literal_list_new();
-    g_autoptr(GPtrArray) wants = hlo_literal_list_new();
-    hlo_literal_flatten(got_value, gots);
-    hlo_literal_flatten(want_value, wants);
+    g_autoptr(GPtrArray) gots = hlo_literal_arrays(got_value);
+    g_autoptr(GPtrArray) wants = hlo_literal_arrays(want_value);
     HloDifference *difference = difference_in_form(gots, wants);
     for (int array = 0; !difference && array < (int)wants->len; array++) {
         const HloLiteral *got = gots->pdata[array], *want = wants->pdata[array];

@@ -95,9 +95,7 @@ static bool stands_for_all(const Matcher *matcher, const HloStep *step) {
 // The arrays of the step's value: whole, where the devices' parts make wholes.
 static GPtrArray *list_wholes(const Matcher *matcher, const HloStep *step, HloLiteral *value) {
     g_autoptr(HloLiteral) whole = hlo_splits_join_live(matcher->splits, matcher->machine, step);
-    GPtrArray *arrays = hlo_literal_list_new();
-    hlo_literal_flatten(whole ?: value, arrays);
-    return arrays;
+    return hlo_literal_arrays(whole ?: value);
 }
 
 static HloVerdict collect(void *data, const HloStep *step, HloLiteral *value, GError **error) {

@@ -251,9 +251,7 @@ static GPtrArray *run_flat(const HloExperiment *experiment, const HloModule *mod
         return NULL;
     if (disagreements && hlo_program_machine(program))
         *disagreements = g_array_ref(hlo_machine_disagreements(hlo_program_machine(program)));
-    GPtrArray *arrays = hlo_literal_list_new();
-    hlo_literal_flatten(result, arrays);
-    return arrays;
+    return hlo_literal_arrays(result);
 }
 
 GPtrArray *hlo_experiment_run(HloExperiment *experiment, const HloModule *module,

@@ -58,8 +58,7 @@ static bool find_same_input(Mapping *mapping, int *same) {
         HloLiteral *value = mapping_value(mapping, input), *result = mapping_value(mapping, RESULT);
         if (!value || !result)
             return false;
-        g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
-        hlo_literal_flatten(result, arrays);
+        g_autoptr(GPtrArray) arrays = hlo_literal_arrays(result);
         if (hlo_literal_identical(value, arrays->pdata[mapping->array])) {
             *same = input;
             break;

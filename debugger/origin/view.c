@@ -11,9 +11,7 @@ static HloLiteral *fetch(Inquiry *inquiry, int64_t step) {
 }
 
 static GPtrArray *flatten(HloLiteral *value) {
-    GPtrArray *arrays = hlo_literal_list_new();
-    hlo_literal_flatten(value, arrays);
-    return arrays;
+    return hlo_literal_arrays(value);
 }
 
 HloLiteral *fetch_array(Inquiry *inquiry, const StepArray *at) {

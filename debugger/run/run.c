@@ -109,8 +109,7 @@ static bool execute(Run *run, GError **error) {
         hlo_fact_real(times, NULL, seconds);
         run->best_seconds = i == 0 ? seconds : MIN(run->best_seconds, seconds);
     }
-    run->results = hlo_literal_list_new();
-    hlo_literal_flatten(result, run->results);
+    run->results = hlo_literal_arrays(result);
     return true;
 }
 

@@ -177,8 +177,7 @@ HloLiteral *hlo_step_whole_value(HloExperiment *experiment, HloTrace *trace,
 
 bool hlo_value_save(HloLiteral *value, const char *path, GError **error) {
     if (g_str_has_suffix(path, ".npz")) {
-        g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
-        hlo_literal_flatten(value, arrays);
+        g_autoptr(GPtrArray) arrays = hlo_literal_arrays(value);
         return hlo_npz_write(path, arrays, error);
     }
     if (!hlo_type_is_array(value->type))

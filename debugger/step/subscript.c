@@ -17,8 +17,7 @@ static void look_at(View *view, HloLiteral *literal) {
 }
 
 static int count_arrays(HloLiteral *literal) {
-    g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
-    hlo_literal_flatten(literal, arrays);
+    g_autoptr(GPtrArray) arrays = hlo_literal_arrays(literal);
     return (int)arrays->len;
 }
 

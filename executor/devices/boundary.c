@@ -1,6 +1,7 @@
 // Between whole arrays and what each device holds, at the two ends of a run.
 #include "executor/devices/devices-private.h"
 #include "executor/devices/tiles-private.h"
+#include "executor/trace/statistics.h"
 
 #include <math.h>
 
@@ -10,19 +11,13 @@ typedef struct {
     int array;
 } Witness;
 
-static double gap_between(double a, double b) {
-    if (a == b || (isnan(a) && isnan(b)))
-        return 0;
-    return isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
-}
-
 static double largest_gap(const HloLiteral *a, const HloLiteral *b) {
     HloType type = hlo_type_real_part(a->type);
     int64_t parts = a->elements * (hlo_type_is_complex(a->type) ? 2 : 1);
     double largest = 0;
     for (int64_t i = 0; i < parts; i++)
-        largest = fmax(largest, gap_between(hlo_element_get_double(type, a->data, i),
-                                            hlo_element_get_double(type, b->data, i)));
+        largest = fmax(largest, hlo_error_between(hlo_element_get_double(type, a->data, i),
+                                                  hlo_element_get_double(type, b->data, i)));
     return largest;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
 
 static unsigned hash_instruction(const void *key) {
     const HloInstruction *instruction = key;
-    uint64_t hash = operation_hash(instruction);
+    uint64_t hash = hlo_operation_hash(instruction);
     HLO_EACH (operand, instruction->operands)
         hash = hlo_hash_mix(hash, operand->id);
     return (unsigned)hash;

@@ -30,13 +30,6 @@ bool operations_equivalent(const HloInstruction *a, const HloInstruction *b) {
     return true;
 }
 
-uint64_t operation_hash(const HloInstruction *instruction) {
-    uint64_t hash = hlo_hash_mix(instruction->opcode, hlo_shape_hash(instruction->shape));
-    hash = hlo_hash_mix(hash, hlo_attrs_hash(instruction));
-    return hlo_hash_mix(hash, instruction->literal ? hlo_literal_hash(instruction->literal)
-                                                   : (uint64_t)instruction->parameter_number);
-}
-
 bool computations_equivalent(const HloComputation *a, const HloComputation *b) {
     if (a->instructions.count != b->instructions.count || a->root->index != b->root->index)
         return false;
@@ -54,7 +47,7 @@ bool computations_equivalent(const HloComputation *a, const HloComputation *b) {
 uint64_t computation_hash(const HloComputation *computation) {
     uint64_t hash = 0;
     HLO_EACH (instruction, computation->instructions) {
-        hash = hlo_hash_mix(hash, operation_hash(instruction));
+        hash = hlo_hash_mix(hash, hlo_operation_hash(instruction));
         HLO_EACH (operand, instruction->operands)
             hash = hlo_hash_mix(hash, operand->index);
     }

@@ -85,6 +85,5 @@ bool computations_equivalent(const HloComputation *a, const HloComputation *b);
 uint64_t computation_hash(const HloComputation *computation);
 // The same, of two instructions apart from their operands.
 bool operations_equivalent(const HloInstruction *a, const HloInstruction *b);
-uint64_t operation_hash(const HloInstruction *instruction);
 
 #pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include "libgraph/literal.h"
 
+#include <float.h>
 #include <math.h>
 
 typedef struct {
@@ -25,6 +26,13 @@ HloStatistics hlo_statistics_merge(HloStatistics a, HloStatistics b);
 
 // An element as the statistics see it. A complex number is NaN where either part is.
 double hlo_statistics_element(const HloLiteral *array, int64_t position);
+
+// NaN agrees with NaN. It is infinite just where one that is not finite has come or gone.
+static inline double hlo_error_between(double got, double want) {
+    if (got == want || (isnan(got) && isnan(want)))
+        return 0;
+    return isfinite(got) && isfinite(want) ? MIN(fabs(got - want), DBL_MAX) : INFINITY;
+}
 
 // Counts the elements from `low` to `high`, both included, in `bin_count` equal bins.
 void hlo_histogram(const HloLiteral *array, double low, double high, int64_t *bins, int bin_count);

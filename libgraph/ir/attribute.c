@@ -244,3 +244,10 @@ uint64_t hlo_attrs_hash(const HloInstruction *instruction) {
     }
     return hash;
 }
+
+uint64_t hlo_operation_hash(const HloInstruction *instruction) {
+    uint64_t hash = hlo_hash_mix(instruction->opcode, hlo_shape_hash(instruction->shape));
+    hash = hlo_hash_mix(hash, hlo_attrs_hash(instruction));
+    return hlo_hash_mix(hash, instruction->literal ? hlo_literal_hash(instruction->literal)
+                                                   : (uint64_t)instruction->parameter_number);
+}

@@ -176,8 +176,7 @@ static bool take_literal(HloInstruction *instruction, const InstructionProto *pr
         return true;
     g_autoptr(HloArena) arena = hlo_arena_new();
     const HloShape *shape = hlo_literal_shape(arena, literal);
-    g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
-    hlo_literal_flatten(literal, arrays);
+    g_autoptr(GPtrArray) arrays = hlo_literal_arrays(literal);
     if (!hlo_shape_compatible(shape, instruction->shape) || arrays->len != shape->leaves)
         return hlo_instruction_fail(instruction, error, HLO_ERROR_INVALID,
                                     "its value is not an array or arrays of its shape");

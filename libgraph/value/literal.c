@@ -226,6 +226,12 @@ void hlo_literal_flatten(HloLiteral *literal, GPtrArray *arrays) {
         hlo_literal_flatten(member, arrays);
 }
 
+GPtrArray *hlo_literal_arrays(HloLiteral *literal) {
+    GPtrArray *arrays = hlo_literal_list_new();
+    hlo_literal_flatten(literal, arrays);
+    return arrays;
+}
+
 HloLiteral *hlo_literal_unflatten(const HloShape *shape, HloLiteral *const **next) {
     if (hlo_shape_is_array(shape))
         return hlo_literal_ref(*(*next)++);

@@ -29,8 +29,7 @@ static void assert_leads_to_arguments(HloModule *module, GPtrArray *arguments) {
         g_assert_true(
             hlo_trace_latest_step_on(trace, device, module->entry->root, INT64_MAX, &step, NULL));
         g_autoptr(HloLiteral) value = exact_value(trace, step);
-        g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
-        hlo_literal_flatten(value, arrays);
+        g_autoptr(GPtrArray) arrays = hlo_literal_arrays(value);
         for (int array = 0; array < (int)arrays->len; array++) {
             const HloLiteral *result = arrays->pdata[array];
             for (int64_t position = 0; position < result->elements; position++) {

@@ -25,8 +25,7 @@ static HloLiteral *checked_conversion(HloLiteral *array, HloType type) {
         g_strdup_printf("y = %s[%" PRId64 "] convert(%s[%" PRId64 "] x)", hlo_type_name(type),
                         array->elements, hlo_type_name(array->type), array->elements);
     g_autoptr(HloModule) module = test_parse(text);
-    g_autoptr(GPtrArray) arguments = hlo_literal_list_new();
-    hlo_literal_flatten(array, arguments);
+    g_autoptr(GPtrArray) arguments = hlo_literal_arrays(array);
     HloLiteral *got = hlo_interpret(module, arguments, NULL, NULL, NULL);
     g_autoptr(HloLiteral) want = hlo_literal_new(type, hlo_literal_dims(array));
     for (int64_t i = 0; i < array->elements; i++)

@@ -42,8 +42,7 @@ static void check_result(const char *text, HloLiteral *result) {
     g_autoptr(GPtrArray) tolerances = directives(text, "tolerance");
     double tolerance = tolerances->len ? g_ascii_strtod(tolerances->pdata[0], NULL) : 0;
     g_autoptr(GPtrArray) want = arrays_of(text, "expect");
-    g_autoptr(GPtrArray) got = hlo_literal_list_new();
-    hlo_literal_flatten(result, got);
+    g_autoptr(GPtrArray) got = hlo_literal_arrays(result);
     assert_contains(text, "// expect: ");
     g_assert_cmpuint(got->len, ==, want->len);
     for (unsigned i = 0; i < want->len; i++) {
