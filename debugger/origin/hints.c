@@ -225,15 +225,31 @@ static bool division_by_zero(Case c, const HloBirth *birth) {
 
 // ---- Probabilities
 
+// A divisor that comes from another computation may be one.
+static bool may_divide_by_a_sum(const HloInstruction *divide) {
+    const HloInstruction *divisor = hlo_operand(divide, 1);
+    while (divisor->opcode == HLO_OP_BROADCAST || divisor->opcode == HLO_OP_RESHAPE ||
+           divisor->opcode == HLO_OP_CONVERT)
+        divisor = hlo_operand(divisor, 0);
+    if (divisor->opcode == HLO_OP_PARAMETER)
+        return divisor->parent != divisor->parent->module->entry;
+    return divisor->opcode != HLO_OP_CONSTANT && !hlo_opcode_is_elementwise(divisor->opcode);
+}
+
+// A softmax divides by a sum, where a mixture's density is one.
+static bool is_normalized(const HloBirth *zero) {
+    HLO_EACH (waypoint, zero->path)
+        if (waypoint.instruction->opcode == HLO_OP_DIVIDE)
+            return may_divide_by_a_sum(waypoint.instruction) && !passes(zero, HLO_OP_REDUCE);
+    return false;
+}
+
 static bool log_of_a_probability(Case c, const HloBirth *zero) {
     if (zero->seek != HLO_SEEK_ZERO)
         return false;
     bool is_log = opcode_of(zero->effect) == HLO_OP_LOG;
     if (!is_log && !(opcode_of(zero->effect) == HLO_OP_DIVIDE && is_backward(zero->effect)))
         return false;
-    // A softmax divides by a sum, where a mixture's density is one.
-    bool is_quotient = (opcode_of(zero) == HLO_OP_DIVIDE || passes(zero, HLO_OP_DIVIDE)) &&
-                       !passes(zero, HLO_OP_REDUCE);
     bool is_complement = opcode_of(zero) == HLO_OP_SUBTRACT && zero->operands.at[0].number == 1;
     if (opcode_of(zero) == HLO_OP_LOGISTIC || is_complement ||
         (opcode_of(zero) == HLO_OP_DIVIDE && zero->operands.at[0].number == 1))
@@ -241,13 +257,14 @@ static bool log_of_a_probability(Case c, const HloBirth *zero) {
                         "A probability has rounded to 0 or 1, and its log is infinite. Work from "
                         "the logits, with `jax.nn.log_sigmoid` or "
                         "`optax.sigmoid_binary_cross_entropy`.");
-    if (opcode_of(zero) != HLO_OP_EXPONENTIAL && opcode_of(zero) != HLO_OP_DIVIDE)
-        return false;
-    return conclude(c, NULL,
-                    is_quotient ? "A probability has underflowed to 0, and its log is -inf. Use "
-                                  "`jax.nn.log_softmax` in place of the log of a softmax."
-                                : "An exponential has underflowed to 0. Stay with logarithms, as "
-                                  "`jax.nn.logsumexp` does.");
+    bool is_exponential = opcode_of(zero) == HLO_OP_EXPONENTIAL;
+    if ((is_exponential || opcode_of(zero) == HLO_OP_DIVIDE) && is_normalized(zero))
+        return conclude(c, NULL,
+                        "A probability has underflowed to 0, and its log is -inf. Use "
+                        "`jax.nn.log_softmax` in place of the log of a softmax.");
+    return is_exponential && conclude(c, NULL,
+                                      "An exponential has underflowed to 0. Stay with logarithms, "
+                                      "as `jax.nn.logsumexp` does.");
 }
 
 static bool masked_row(Case c, const HloBirth *infinity) {

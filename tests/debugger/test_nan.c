@@ -243,6 +243,11 @@ static void test_headlines_and_hints(void) {
          "inf - inf, after an overflow of f16."},
         {"a = f32[] constant(-200)\n e = exponential(a)\n p = divide(e, one)\n l = log(p)\n"
          "r = multiply(l, x)",
+         "An exponential has underflowed to 0. Stay with logarithms"},
+        {"a = f32[2] constant({-200, 0})\n e = exponential(a)\n ones = f32[2] constant({1, 1})\n"
+         "sum = dot(e, ones), lhs_contracting_dims={0}, rhs_contracting_dims={0}\n"
+         "sums = f32[2] broadcast(sum), dimensions={}\n l = log(divide(e, sums))\n"
+         "labels = f32[2] constant({0, 1})\n r = multiply(l, labels)",
          "jax.nn.log_softmax"},
         {"n = sqrt(x)\n d = divide(one, n)\n"
          "r = multiply(x, d), metadata={op_name=\"jit(f)/transpose(jvp())/mul\"}",
