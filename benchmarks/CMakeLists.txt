@@ -18,3 +18,8 @@ hlo_benchmark(trace hlo_executor)
 hlo_benchmark(kernels hlo_executor)
 hlo_benchmark(devices hlo_executor)
 hlo_benchmark(questions hlo_debugger)
+
+# For benchmarks/without-avx512.
+add_library(hide_avx512 MODULE preload/hide_avx512.c)
+set_target_properties(hide_avx512 PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
