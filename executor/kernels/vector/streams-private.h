@@ -44,25 +44,34 @@ INLINE void add_stretches(HloType rhs_type, Vector sums[STREAMS], const char *co
     }
 }
 
+INLINE void add_steps(HloStreamForm form, HloType rhs_type, Vector sums[STREAMS],
+                      const unsigned lanes[STREAMS], const char *const lhs[STREAMS],
+                      const char *const rhs[STREAMS], const HloStreamProduct *product) {
+    for (int64_t k = 0; k < product->steps; k++)
+        HLO_UNROLL (j, STREAMS)
+            sums[j] = add_term(form, rhs_type, sums[j], lanes ? lanes[j] : ALL_LANES,
+                               lhs[j] + product->lhs_steps[k], rhs[j] + product->rhs_steps[k]);
+}
+
 INLINE void add_some_streams(HloStreamForm form, HloType rhs_type, const HloStreamProduct *product,
                              const HloStream *streams, Vector *kept) {
     HloType type = sum_type_for(rhs_type);
     const char *lhs[STREAMS], *rhs[STREAMS];
-    unsigned lanes[STREAMS];
+    unsigned lanes[STREAMS], common = ALL_LANES;
     Vector sums[STREAMS];
     HLO_UNROLL (j, STREAMS) {
         lhs[j] = product->lhs + streams[j].lhs;
         rhs[j] = product->rhs + streams[j].rhs;
         lanes[j] = first_words(type, streams[j].left);
+        common &= lanes[j];
         sums[j] = product->is_first ? (Vector){0} : kept[j];
     }
     if (form == HLO_ALONG_DEPTH)
         add_stretches(rhs_type, sums, lhs, rhs, product);
+    else if (common == ALL_LANES) // which spares AVX2 a test at each load
+        add_steps(form, rhs_type, sums, NULL, lhs, rhs, product);
     else
-        for (int64_t k = 0; k < product->steps; k++)
-            HLO_UNROLL (j, STREAMS)
-                sums[j] = add_term(form, rhs_type, sums[j], lanes[j],
-                                   lhs[j] + product->lhs_steps[k], rhs[j] + product->rhs_steps[k]);
+        add_steps(form, rhs_type, sums, lanes, lhs, rhs, product);
     HLO_UNROLL (j, STREAMS)
         if (product->is_last)
             store_floats(product->out_type, lanes[j], product->out + streams[j].out,
