@@ -63,5 +63,12 @@ struct HloRuntime {
     int64_t pool_bytes;
 };
 
+// Fails once the run is cancelled. Any thread may ask.
+static inline bool hlo_runtime_may_go_on(const HloRuntime *runtime, GError **error) {
+    const int *cancelled = runtime->options.cancelled;
+    return !cancelled || !g_atomic_int_get(cancelled) ||
+           hlo_fail(error, HLO_ERROR_CANCELLED, "the run was interrupted");
+}
+
 // Ends the runtime's threads and frees the memory that it keeps.
 void hlo_runtime_clear(HloRuntime *runtime);

@@ -263,6 +263,8 @@ static inline char *address_of(const Link *link, char *blocks, int64_t position)
 
 static void run_range(void *data, int64_t begin, int64_t end, int worker) {
     const Chain *chain = data;
+    if (!hlo_runtime_may_go_on(chain->runtime, NULL))
+        return;
     char *blocks = chain->blocks + worker * chain->block_bytes;
     for (int64_t position = begin; position < end; position += BLOCK_ELEMENTS) {
         int64_t count = MIN(BLOCK_ELEMENTS, end - position);
@@ -293,5 +295,5 @@ bool chain_run(Chain *chain, GError **error) {
     g_auto(FloatMode) outer = float_mode_enter(runtime->options.arithmetic);
     hlo_split_work(runtime, chain->elements, HLO_GRAIN, run_range, chain);
     chain_clear(chain);
-    return true;
+    return hlo_runtime_may_go_on(runtime, error);
 }

@@ -221,8 +221,8 @@ G_ALWAYS_INLINE static inline HloVerdict begin_instruction(HloMachine *machine, 
 
 static inline bool may_go_on(HloMachine *machine, GError **error) {
     const HloRunOptions *options = &machine->runtime.options;
-    if (options->cancelled && g_atomic_int_get(options->cancelled))
-        return hlo_fail(error, HLO_ERROR_CANCELLED, "the run was interrupted");
+    if (!hlo_runtime_may_go_on(&machine->runtime, error))
+        return false;
     if (options->max_steps > 0 && machine->step_count >= options->max_steps) {
         hlo_instruction_fail(current_instruction(machine), error, HLO_ERROR_LIMIT,
                              "the run reached the limit of %" PRId64 " steps here",

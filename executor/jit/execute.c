@@ -124,8 +124,8 @@ static bool run_library(Execution *e, Thunk *thunk) {
 }
 
 static bool fail_over_budget(Execution *e, const Thunk *thunk) {
-    if (g_atomic_int_get(e->budget.cancelled))
-        return hlo_fail(e->error, HLO_ERROR_CANCELLED, "the run was interrupted");
+    if (!hlo_runtime_may_go_on(e->runtime, e->error))
+        return false;
     hlo_instruction_fail(thunk->instruction, e->error, HLO_ERROR_LIMIT,
                          "the run reached the limit of %" PRId64 " steps here",
                          e->runtime->options.max_steps);

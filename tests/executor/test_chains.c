@@ -42,8 +42,7 @@ static const char *const steps[] = {
     "@ = get-tuple-element(tuple(A, B)), index=1",
     "@ = dynamic-update-slice(A, f32[1,131] reshape(row), zero, zero)",
     "@c = concatenate(A, B), dimensions={0} @ = slice(negate(@c)), slice={[100:358],[0:131]}",
-    "@r = reduce(A, low), dimensions={1}, to_apply=sum\n"
-    "@ = f32[258,131] broadcast(@r), dimensions={0}",
+    "@r = reduce(A, low), dimensions={0,1}, to_apply=sum @ = clamp(@r, A, high)",
 };
 
 static void append_step(GString *text, const char *step, int number) {

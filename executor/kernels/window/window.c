@@ -93,8 +93,8 @@ bool hlo_visit_taps(HloRuntime *runtime, HloWindow window, HloInts dims, const i
     int64_t sizes[HLO_MAX_RANK], index[HLO_MAX_RANK], counted[HLO_MAX_RANK] = {0};
     HloTap tap = {.dims = {sizes, dims.count}};
     do {
-        if (runtime->options.cancelled && g_atomic_int_get(runtime->options.cancelled))
-            return hlo_fail(error, HLO_ERROR_CANCELLED, "the run was interrupted");
+        if (!hlo_runtime_may_go_on(runtime, error))
+            return false;
         for (int d = 0; d < dims.count; d++)
             index[d] = first[d] + counted[d];
         if (!locate_tap(&tap, sizes, window, index, dims, places))
