@@ -4,7 +4,7 @@ hlo_require(sqlite sqlite3)
 hlo_library(executor
   FOLDERS arithmetic calls devices interpreter jit jit/loops passes runtime trace xla
           kernels kernels/algebra kernels/contraction kernels/dynamic kernels/elementwise
-          kernels/indexed kernels/sort kernels/vector kernels/window
+          kernels/fourier kernels/indexed kernels/sort kernels/vector kernels/window
   HEADERS arithmetic.h callbacks.h custom_call.h engine.h observer.h progress.h runtime.h xla.h
           interpreter/machine.h trace/recorder.h trace/statistics.h trace/trace.h
   PUBLIC hlo_graph

@@ -27,15 +27,8 @@ static double complex coefficient(const HloLiteral *signal, int first, const int
     return sum;
 }
 
-static void check_random_transform(void) {
-    int64_t sizes[RANK];
+static void check_transform(HloType type, const int64_t *sizes, int first) {
     HloInts dims = {sizes, RANK};
-    do
-        for (int d = 0; d < RANK; d++)
-            sizes[d] = PICK(1, 2, 5, 16, 37, 128);
-    while (hlo_size_product(dims) > MOST_ELEMENTS);
-    HloType type = (HloType)PICK(HLO_F32, HLO_F64, HLO_C64, HLO_C128);
-    int first = (int)PICK(0, 1, 2);
     const char *real = hlo_type_is_complex(type) ? "" : "R";
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     const char *lengths = sample_ints_text(texts, (HloInts){sizes + first, RANK - first});
@@ -61,12 +54,65 @@ static void check_random_transform(void) {
 }
 
 static void test_transforms(void) {
-    for (int i = sample_start(60); i > 0; i--)
-        check_random_transform();
+    for (int i = sample_start(60); i > 0; i--) {
+        int64_t sizes[RANK];
+        do
+            for (int d = 0; d < RANK; d++)
+                sizes[d] = PICK(1, 2, 5, 16, 37, 74, 128);
+        while (hlo_size_product((HloInts){sizes, RANK}) > MOST_ELEMENTS);
+        check_transform((HloType)PICK(HLO_F32, HLO_F64, HLO_C64, HLO_C128), sizes,
+                        (int)PICK(0, 1, 2));
+    }
+}
+
+// Among them are those whose convolution just fills its padding: 43 and 107 when real.
+static void test_every_short_length(void) {
+    sample_start(1);
+    for (int64_t length = 1; length <= 260; length++) {
+        check_transform(HLO_F64, (int64_t[]){1, 2, length}, 2);
+        check_transform(HLO_C128, (int64_t[]){1, 2, length}, 2);
+    }
+}
+
+static void test_real_ends_of_a_spectrum(void) {
+    sample_start(1);
+    g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
+    g_ptr_array_add(arrays, sample_integers(HLO_F32, HLO_INTS(74), 3));
+    g_autoptr(HloLiteral) half = sample_run(
+        "main { x = f32[74] parameter(0) ROOT r = fft(x), fft_type=RFFT, fft_length={74} }", arrays,
+        1);
+    g_assert_cmpfloat(cimag(element(half, 0)), ==, 0);
+    g_assert_cmpfloat(cimag(element(half, 37)), ==, 0);
+
+    ((float complex *)half->data)[0] += CMPLXF(0, 1e30F);
+    ((float complex *)half->data)[37] += CMPLXF(0, 1e30F);
+    g_autoptr(GPtrArray) halves = hlo_literal_list_new();
+    g_ptr_array_add(halves, hlo_literal_ref(half));
+    g_autoptr(HloLiteral) back = sample_run(
+        "main { x = c64[38] parameter(0) ROOT r = fft(x), fft_type=IRFFT, fft_length={74} }",
+        halves, 1);
+    g_assert_true(test_literals_agree(back, arrays->pdata[0], &(TestTolerance){.atol = 1e-5},
+                                      &(TestMismatch){0}));
+}
+
+static void test_infinity_in_one_line(void) {
+    g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
+    HloLiteral *signal = hlo_literal_new(HLO_F32, HLO_INTS(2, 37));
+    g_ptr_array_add(arrays, signal);
+    for (int i = 0; i < signal->elements; i++)
+        ((float *)signal->data)[i] = i == 5 ? INFINITY : 1;
+    g_autoptr(HloLiteral) sums = sample_run(
+        "main { x = f32[2,37] parameter(0) ROOT r = fft(x), fft_type=RFFT, fft_length={37} }",
+        arrays, 1);
+    g_assert_cmpfloat(creal(element(sums, 0)), ==, INFINITY);
+    g_assert_cmpfloat_with_epsilon(creal(element(sums, 19)), 37, 1e-4);
 }
 
 int main(int argc, char **argv) {
     test_init(&argc, &argv);
     g_test_add_func("/ffts/transforms", test_transforms);
+    g_test_add_func("/ffts/every-short-length", test_every_short_length);
+    g_test_add_func("/ffts/real-ends-of-a-spectrum", test_real_ends_of_a_spectrum);
+    g_test_add_func("/ffts/infinity-in-one-line", test_infinity_in_one_line);
     return g_test_run();
 }

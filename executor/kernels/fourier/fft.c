@@ -1,8 +1,9 @@
-// Fourier transforms on FFTW, one dimension in each *pass*. One plan serves all the lines of a
+// Fourier transforms, one dimension in each *pass*. One plan serves all the lines of a
 // pass, which threads share. Lines that FFTW cannot use where they lie go through aligned buffers,
 // a few at a time.
 #include "executor/kernels/arrays-private.h"
 #include "executor/kernels/families-private.h"
+#include "executor/kernels/fourier/lines-private.h"
 #include "executor/runtime/scratch-private.h"
 #include "executor/runtime/threads-private.h"
 
@@ -10,12 +11,9 @@
 
 enum { MOST_FFT_RANK = 3, NEIGHBOURING_LINES = 16, ELEMENTS_AT_ONCE = 1024 };
 
-G_LOCK_DEFINE_STATIC(planner); // FFTW's is not thread-safe
-
-// One of the two is set.
 typedef struct {
-    fftwf_plan f32;
-    fftw_plan f64;
+    HloFftwPlan *fftw;
+    HloChirp *chirp; // or NULL
 } Plan;
 
 // One of the two arrays of a pass, seen as [outer, length, inner].
@@ -35,6 +33,7 @@ typedef struct {
     int64_t inner;
     int64_t lines_at_once, line_bytes; // in a buffer
     char *buffers;                     // two for each worker
+    char *rooms;                       // one for each worker, if there is a chirp
 } Pass;
 
 static int64_t bytes_in_line(const Side *side) {
@@ -43,45 +42,11 @@ static int64_t bytes_in_line(const Side *side) {
 
 static void free_plans(void *data) {
     Plan *plans = data;
-    G_LOCK(planner);
     for (int i = 0; i < MOST_FFT_RANK; i++) {
-        fftwf_destroy_plan(plans[i].f32);
-        fftw_destroy_plan(plans[i].f64);
+        hlo_fftw_plan_free(plans[i].fftw);
+        hlo_chirp_free(plans[i].chirp);
     }
-    G_UNLOCK(planner);
     g_free(plans);
-}
-
-// Estimated plans are quick to make and the same each time, so results are too.
-static void make_plan(const Pass *pass, void *in, void *out) {
-    HloFftType kind = pass->kind;
-    int n = (int)pass->length, sign = kind == HLO_FFT ? FFTW_FORWARD : FFTW_BACKWARD;
-    unsigned flags = FFTW_ESTIMATE | (kind == HLO_IRFFT ? FFTW_DESTROY_INPUT : FFTW_PRESERVE_INPUT);
-    G_LOCK(planner);
-    if (pass->is_double && kind == HLO_RFFT)
-        pass->plan->f64 = fftw_plan_dft_r2c_1d(n, in, out, flags);
-    else if (pass->is_double && kind == HLO_IRFFT)
-        pass->plan->f64 = fftw_plan_dft_c2r_1d(n, in, out, flags);
-    else if (pass->is_double)
-        pass->plan->f64 = fftw_plan_dft_1d(n, in, out, sign, flags);
-    else if (kind == HLO_RFFT)
-        pass->plan->f32 = fftwf_plan_dft_r2c_1d(n, in, out, flags);
-    else if (kind == HLO_IRFFT)
-        pass->plan->f32 = fftwf_plan_dft_c2r_1d(n, in, out, flags);
-    else
-        pass->plan->f32 = fftwf_plan_dft_1d(n, in, out, sign, flags);
-    G_UNLOCK(planner);
-}
-
-static void execute(const Plan *plan, HloFftType kind, void *in, void *out) {
-    if (kind == HLO_RFFT)
-        plan->f64 ? fftw_execute_dft_r2c(plan->f64, in, out)
-                  : fftwf_execute_dft_r2c(plan->f32, in, out);
-    else if (kind == HLO_IRFFT)
-        plan->f64 ? fftw_execute_dft_c2r(plan->f64, in, out)
-                  : fftwf_execute_dft_c2r(plan->f32, in, out);
-    else
-        plan->f64 ? fftw_execute_dft(plan->f64, in, out) : fftwf_execute_dft(plan->f32, in, out);
 }
 
 HLO_VECTORIZED static void scale_line(const Pass *pass, void *line) {
@@ -120,6 +85,15 @@ static char *usable_lines(const Pass *pass, const Side *side, int64_t first) {
     return pass->inner == 1 && is_aligned ? side->data + first * bytes : NULL;
 }
 
+static void transform_line(const Pass *pass, void *in, void *out, int worker) {
+    const HloChirp *chirp = pass->plan->chirp;
+    if (!chirp ||
+        !hlo_chirp_run(chirp, in, out, pass->rooms + worker * hlo_chirp_room_bytes(chirp)))
+        hlo_fftw_plan_run(pass->plan->fftw, in, out);
+    if (pass->factor != 1)
+        scale_line(pass, out);
+}
+
 static void transform_lines(void *data, int64_t begin, int64_t end, int worker) {
     const Pass *pass = data;
     int64_t buffer_bytes = pass->lines_at_once * pass->line_bytes;
@@ -136,9 +110,7 @@ static void transform_lines(void *data, int64_t begin, int64_t end, int worker) 
         for (int64_t i = 0; i < count; i++) {
             char *source = from ? from + i * bytes_in_line(&pass->in) : in + i * pass->line_bytes;
             char *result = to ? to + i * bytes_in_line(&pass->out) : out + i * pass->line_bytes;
-            execute(pass->plan, pass->kind, source, result);
-            if (pass->factor != 1)
-                scale_line(pass, result);
+            transform_line(pass, source, result, worker);
         }
         if (!to)
             move_lines(pass, &pass->out, begin, count, out);
@@ -165,8 +137,17 @@ static bool run_pass(HloRuntime *runtime, Pass pass, const HloLiteral *to, const
     pass.buffers = hlo_scratch_take(&scratch, 2 * workers * buffer_bytes, error);
     if (!pass.buffers)
         return false;
-    if (!pass.plan->f32 && !pass.plan->f64)
-        make_plan(&pass, pass.buffers, pass.buffers + buffer_bytes);
+    if (!pass.plan->fftw) {
+        HloLineTransform transform = {pass.kind, pass.is_double, (int)pass.length};
+        pass.plan->fftw = hlo_fftw_plan_new(transform, pass.buffers, pass.buffers + buffer_bytes);
+        pass.plan->chirp = hlo_chirp_new(transform);
+    }
+    if (pass.plan->chirp) {
+        pass.rooms =
+            hlo_scratch_take(&scratch, workers * hlo_chirp_room_bytes(pass.plan->chirp), error);
+        if (!pass.rooms)
+            return false;
+    }
     hlo_parallel_for(runtime, lines, grain, transform_lines, &pass);
     return true;
 }
