@@ -117,3 +117,16 @@ static inline int64_t hlo_read_index(const HloLiteral *array, int64_t position) 
 static inline HloLiteral *hlo_result_array(HloLiteral *result, int place) {
     return result->type == HLO_TUPLE ? result->members.at[place] : result;
 }
+
+static inline int64_t hlo_divide_up(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+static inline int64_t hlo_round_up(int64_t a, int64_t unit) {
+    return hlo_divide_up(a, unit) * unit;
+}
+
+// The size of the fewest equal parts of `total` that are at most `most`, a multiple of `unit`.
+static inline int64_t hlo_even_part(int64_t total, int64_t most, int64_t unit) {
+    return hlo_divide_up(total, hlo_divide_up(total, most) * unit) * unit;
+}

@@ -39,7 +39,9 @@ static void check_transform(HloType type, const int64_t *sizes, int first) {
     g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
     HloLiteral *signal = sample_integers(type, dims, 3);
     g_ptr_array_add(arrays, signal);
-    g_autoptr(HloLiteral) both = sample_run(text, arrays, (int)PICK(1, 3));
+    g_autoptr(HloLiteral) both = sample_run(text, arrays, 1);
+    g_autoptr(HloLiteral) shared = sample_run(text, arrays, 3);
+    sample_assert_equal(shared, both, text);
 
     const HloLiteral *spectrum = both->members.at[0];
     double tolerance = hlo_type_real_part(type) == HLO_F64 ? 1e-9 : 1e-3;
@@ -58,7 +60,7 @@ static void test_transforms(void) {
         int64_t sizes[RANK];
         do
             for (int d = 0; d < RANK; d++)
-                sizes[d] = PICK(1, 2, 5, 16, 37, 74, 128);
+                sizes[d] = PICK(1, 2, 5, 16, 37, 64, 74, 128);
         while (hlo_size_product((HloInts){sizes, RANK}) > MOST_ELEMENTS);
         check_transform((HloType)PICK(HLO_F32, HLO_F64, HLO_C64, HLO_C128), sizes,
                         (int)PICK(0, 1, 2));
@@ -69,8 +71,8 @@ static void test_transforms(void) {
 static void test_every_short_length(void) {
     sample_start(1);
     for (int64_t length = 1; length <= 260; length++) {
-        check_transform(HLO_F64, (int64_t[]){1, 2, length}, 2);
-        check_transform(HLO_C128, (int64_t[]){1, 2, length}, 2);
+        check_transform(HLO_F64, (int64_t[]){1, 5, length}, 2);
+        check_transform(HLO_C128, (int64_t[]){1, 5, length}, 2);
     }
 }
 
@@ -95,17 +97,21 @@ static void test_real_ends_of_a_spectrum(void) {
                                       &(TestMismatch){0}));
 }
 
-static void test_infinity_in_one_line(void) {
+static void test_infinity_in_one_line(const void *data) {
+    int length = GPOINTER_TO_INT(data);
     g_autoptr(GPtrArray) arrays = hlo_literal_list_new();
-    HloLiteral *signal = hlo_literal_new(HLO_F32, HLO_INTS(2, 37));
+    HloLiteral *signal = hlo_literal_new(HLO_F32, HLO_INTS(5, length));
     g_ptr_array_add(arrays, signal);
     for (int i = 0; i < signal->elements; i++)
-        ((float *)signal->data)[i] = i == 5 ? INFINITY : 1;
-    g_autoptr(HloLiteral) sums = sample_run(
-        "main { x = f32[2,37] parameter(0) ROOT r = fft(x), fft_type=RFFT, fft_length={37} }",
-        arrays, 1);
-    g_assert_cmpfloat(creal(element(sums, 0)), ==, INFINITY);
-    g_assert_cmpfloat_with_epsilon(creal(element(sums, 19)), 37, 1e-4);
+        ((float *)signal->data)[i] = i == 3 ? INFINITY : 1;
+    g_autofree char *text = g_strdup_printf(
+        "main { x = f32[5,%d] parameter(0) ROOT r = fft(x), fft_type=RFFT, fft_length={%d} }",
+        length, length);
+    g_autoptr(HloLiteral) spectra = sample_run(text, arrays, 1);
+    g_assert_cmpfloat(creal(element(spectra, 0)), ==, INFINITY);
+    for (int64_t line = 1; line < 5; line++)
+        g_assert_cmpfloat_with_epsilon(creal(element(spectra, line * spectra->dims[1])), length,
+                                       1e-4);
 }
 
 int main(int argc, char **argv) {
@@ -113,6 +119,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/ffts/transforms", test_transforms);
     g_test_add_func("/ffts/every-short-length", test_every_short_length);
     g_test_add_func("/ffts/real-ends-of-a-spectrum", test_real_ends_of_a_spectrum);
-    g_test_add_func("/ffts/infinity-in-one-line", test_infinity_in_one_line);
+    g_test_add_data_func("/ffts/infinity/in-a-lane", GINT_TO_POINTER(16),
+                         test_infinity_in_one_line);
+    g_test_add_data_func("/ffts/infinity/at-prime-length", GINT_TO_POINTER(37),
+                         test_infinity_in_one_line);
     return g_test_run();
 }

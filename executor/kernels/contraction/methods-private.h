@@ -2,6 +2,7 @@
 // sorted and merged, with the result's contiguous axis among the columns where it can be.
 #pragma once
 
+#include "executor/kernels/arrays-private.h"
 #include "executor/kernels/contraction/contraction-private.h"
 #include "executor/kernels/vector/unit-private.h"
 
@@ -80,17 +81,4 @@ static inline HloAxis hlo_axes_innermost(const HloAxes *axes) {
 static inline bool hlo_axes_are_dense(const HloAxes *axes, HloTensorRole side, int64_t least_size) {
     HloAxis inner = hlo_axes_innermost(axes);
     return inner.strides[side] == 1 && inner.size >= least_size;
-}
-
-static inline int64_t hlo_divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
-}
-
-static inline int64_t hlo_round_up(int64_t a, int64_t unit) {
-    return hlo_divide_up(a, unit) * unit;
-}
-
-// The size of the fewest equal parts of `total` that are at most `most`, a multiple of `unit`.
-static inline int64_t hlo_even_part(int64_t total, int64_t most, int64_t unit) {
-    return hlo_divide_up(total, hlo_divide_up(total, most) * unit) * unit;
 }

@@ -110,10 +110,11 @@ HloChirp *hlo_chirp_new(HloLineTransform transform) {
     chirp->chirp = hlo_literal_new(type, HLO_INTS(transform.length));
     chirp->filter = hlo_literal_new(type, HLO_INTS(padded));
     g_autoptr(HloLiteral) conjugate = hlo_literal_new(type, HLO_INTS(padded));
-    chirp->forward = hlo_fftw_plan_new((HloLineTransform){HLO_FFT, transform.is_double, padded},
-                                       conjugate->data, chirp->filter->data);
-    chirp->backward = hlo_fftw_plan_new((HloLineTransform){HLO_IFFT, transform.is_double, padded},
-                                        conjugate->data, chirp->filter->data);
+    HloLines line = {1, conjugate->data, chirp->filter->data, {0, 1}, {0, 1}};
+    chirp->forward =
+        hlo_fftw_plan_new((HloLineTransform){HLO_FFT, transform.is_double, padded}, line);
+    chirp->backward =
+        hlo_fftw_plan_new((HloLineTransform){HLO_IFFT, transform.is_double, padded}, line);
     fill_tables(chirp, conjugate);
     return chirp;
 }

@@ -1,6 +1,6 @@
-// Fourier transforms, one dimension in each *pass*. One plan serves all the lines of a
-// pass, which threads share. Lines that FFTW cannot use where they lie go through aligned buffers,
-// a few at a time.
+// Fourier transforms, one dimension in each *pass*. One plan serves all the lines of a pass, which
+// threads share. Lines that FFTW cannot use where they lie go through aligned buffers, a *group* at
+// a time. Short lines are transformed a group at a time too, each in one lane of FFTW's vectors.
 #include "executor/kernels/arrays-private.h"
 #include "executor/kernels/families-private.h"
 #include "executor/kernels/fourier/lines-private.h"
@@ -9,11 +9,12 @@
 
 #include <fftw3.h>
 
-enum { MOST_FFT_RANK = 3, NEIGHBOURING_LINES = 16, ELEMENTS_AT_ONCE = 1024 };
+enum { MOST_FFT_RANK = 3, NEIGHBOURING_LINES = 16, ELEMENTS_AT_ONCE = 1024, LANES = 4 };
 
 typedef struct {
     HloFftwPlan *fftw;
     HloChirp *chirp; // or NULL
+    int64_t lines;   // that `fftw` transforms at once
 } Plan;
 
 // One of the two arrays of a pass, seen as [outer, length, inner].
@@ -21,6 +22,7 @@ typedef struct {
     char *data;
     int64_t length;
     int element_bytes;
+    HloLineStrides in_buffer;
 } Side;
 
 typedef struct {
@@ -31,35 +33,40 @@ typedef struct {
     double factor;  // of its result
     Side in, out;
     int64_t inner;
-    int64_t lines_at_once, line_bytes; // in a buffer
-    char *buffers;                     // two for each worker
-    char *rooms;                       // one for each worker, if there is a chirp
+    bool has_lanes;
+    int64_t group_lines, buffer_bytes;
+    char *buffers; // two for each worker
+    char *rooms;   // one for each worker, if there is a chirp
 } Pass;
 
 static int64_t bytes_in_line(const Side *side) {
     return side->length * side->element_bytes;
 }
 
+static void clear_plan(Plan *plan) {
+    hlo_fftw_plan_free(plan->fftw);
+    hlo_chirp_free(plan->chirp);
+}
+
 static void free_plans(void *data) {
     Plan *plans = data;
-    for (int i = 0; i < MOST_FFT_RANK; i++) {
-        hlo_fftw_plan_free(plans[i].fftw);
-        hlo_chirp_free(plans[i].chirp);
-    }
+    for (int i = 0; i < MOST_FFT_RANK; i++)
+        clear_plan(&plans[i]);
     g_free(plans);
 }
 
-HLO_VECTORIZED static void scale_line(const Pass *pass, void *line) {
+HLO_VECTORIZED static void scale(const Pass *pass, void *data, int64_t lines) {
     double factor = pass->factor;
-    int64_t floats = bytes_in_line(&pass->out) / (int64_t)sizeof(float), doubles = floats / 2;
+    int64_t floats = lines * bytes_in_line(&pass->out) / (int64_t)sizeof(float),
+            doubles = floats / 2;
     if (pass->is_double) {
         HLO_SIMD
         for (int64_t i = 0; i < doubles; i++)
-            ((double *)line)[i] *= factor;
+            ((double *)data)[i] *= factor;
     } else {
         HLO_SIMD
         for (int64_t i = 0; i < floats; i++)
-            ((float *)line)[i] *= (float)factor;
+            ((float *)data)[i] *= (float)factor;
     }
 }
 
@@ -68,53 +75,113 @@ static void move_lines(const Pass *pass, const Side *side, int64_t first, int64_
                        char *buffer) {
     int64_t start = first / pass->inner * side->length * pass->inner + first % pass->inner;
     char *array = side->data + start * side->element_bytes;
-    const int64_t in_array[] = {pass->inner > 1 ? 1 : side->length, pass->inner};
-    const int64_t in_buffer[] = {pass->line_bytes / side->element_bytes, 1};
-    HloInts dims = HLO_INTS(count, side->length);
+    // The copy's inner loop is the one along the array's memory.
+    int across = pass->inner > 1, along = !across;
+    int64_t sizes[2], in_array[2], in_buffer[2];
+    sizes[across] = count;
+    sizes[along] = side->length;
+    in_array[across] = pass->inner > 1 ? 1 : side->length;
+    in_array[along] = pass->inner;
+    in_buffer[across] = side->in_buffer.between_lines;
+    in_buffer[along] = side->in_buffer.along_line;
+    HloInts dims = {sizes, 2};
     if (side == &pass->in)
         hlo_copy_strided(NULL, buffer, in_buffer, array, in_array, dims, side->element_bytes);
     else
         hlo_copy_strided(NULL, array, in_array, buffer, in_buffer, dims, side->element_bytes);
 }
 
-// Where the lines from `first` on lie, if they are contiguous and all aligned as the plan needs.
-static char *usable_lines(const Pass *pass, const Side *side, int64_t first) {
-    int64_t bytes = bytes_in_line(side);
-    bool is_aligned = fftwf_alignment_of((float *)side->data) == 0 &&
-                      fftwf_alignment_of((float *)(side->data + bytes)) == 0;
-    return pass->inner == 1 && is_aligned ? side->data + first * bytes : NULL;
+static bool is_aligned(char *data) {
+    return fftwf_alignment_of((float *)data) == 0;
 }
 
-static void transform_line(const Pass *pass, void *in, void *out, int worker) {
+// Where a group lies, if the plan can use it there.
+static char *usable_lines(const Pass *pass, const Side *side, int64_t first, int64_t count) {
+    if (pass->inner > 1)
+        return NULL;
+    char *lines = side->data + first * bytes_in_line(side);
+    bool fits =
+        pass->has_lanes ? count == pass->group_lines : is_aligned(lines + bytes_in_line(side));
+    return fits && is_aligned(lines) ? lines : NULL;
+}
+
+// Transforms one line, or with lanes a whole group, whose spare lanes hold anything.
+static void run_plan(const Pass *pass, void *in, void *out, int worker) {
     const HloChirp *chirp = pass->plan->chirp;
     if (!chirp ||
         !hlo_chirp_run(chirp, in, out, pass->rooms + worker * hlo_chirp_room_bytes(chirp)))
         hlo_fftw_plan_run(pass->plan->fftw, in, out);
     if (pass->factor != 1)
-        scale_line(pass, out);
+        scale(pass, out, pass->has_lanes ? pass->group_lines : 1);
+}
+
+static char *line_in_buffer(const Side *side, char *buffer, int64_t line) {
+    return buffer + line * side->in_buffer.between_lines * side->element_bytes;
 }
 
 static void transform_lines(void *data, int64_t begin, int64_t end, int worker) {
     const Pass *pass = data;
-    int64_t buffer_bytes = pass->lines_at_once * pass->line_bytes;
-    char *in = pass->buffers + 2 * worker * buffer_bytes, *out = in + buffer_bytes;
+    char *in = pass->buffers + 2 * worker * pass->buffer_bytes, *out = in + pass->buffer_bytes;
     bool must_copy_input = pass->kind == HLO_IRFFT || pass->in.data == pass->out.data;
     for (int64_t count; begin < end; begin += count) {
-        count = MIN(pass->lines_at_once, end - begin);
+        count = MIN(pass->group_lines, end - begin);
         if (pass->inner > 1)
             count = MIN(count, pass->inner - begin % pass->inner);
-        char *from = must_copy_input ? NULL : usable_lines(pass, &pass->in, begin);
-        char *to = usable_lines(pass, &pass->out, begin);
+        char *from = must_copy_input ? NULL : usable_lines(pass, &pass->in, begin, count);
+        char *to = usable_lines(pass, &pass->out, begin, count);
         if (!from)
             move_lines(pass, &pass->in, begin, count, in);
-        for (int64_t i = 0; i < count; i++) {
-            char *source = from ? from + i * bytes_in_line(&pass->in) : in + i * pass->line_bytes;
-            char *result = to ? to + i * bytes_in_line(&pass->out) : out + i * pass->line_bytes;
-            transform_line(pass, source, result, worker);
+        for (int64_t i = 0; i < (pass->has_lanes ? 1 : count); i++) {
+            char *source =
+                from ? from + i * bytes_in_line(&pass->in) : line_in_buffer(&pass->in, in, i);
+            char *result =
+                to ? to + i * bytes_in_line(&pass->out) : line_in_buffer(&pass->out, out, i);
+            run_plan(pass, source, result, worker);
         }
         if (!to)
             move_lines(pass, &pass->out, begin, count, out);
     }
+}
+
+// The lengths that FFTW does in one stretch of code, which gains from lanes.
+static bool suits_lanes(const Pass *pass) {
+    int64_t length = pass->length;
+    return length <= 16 || length == 20 || length == 32 || length == 64;
+}
+
+// With lanes, a buffer is dense and in the array's own order. Without, each line is aligned.
+static void lay_out_groups(Pass *pass, int64_t lines) {
+    pass->has_lanes = lines >= LANES && suits_lanes(pass);
+    int64_t row = pass->inner > 1 ? pass->inner : lines; // a group stays within one
+    int64_t most =
+        pass->inner > 1 ? NEIGHBOURING_LINES : hlo_divide_up(ELEMENTS_AT_ONCE, pass->length);
+    pass->group_lines = pass->has_lanes ? hlo_even_part(row, most, LANES) : MIN(row, most);
+    // The odd cache line keeps lines whose length is a power of two out of each other's sets.
+    int64_t line_bytes = HLO_LITERAL_ALIGNMENT | hlo_scratch_align(MAX(bytes_in_line(&pass->in),
+                                                                       bytes_in_line(&pass->out)));
+    pass->buffer_bytes = pass->group_lines * line_bytes;
+    Side *sides[] = {&pass->in, &pass->out};
+    for (int i = 0; i < 2; i++) {
+        Side *side = sides[i];
+        if (!pass->has_lanes)
+            side->in_buffer = (HloLineStrides){line_bytes / side->element_bytes, 1};
+        else if (pass->inner > 1)
+            side->in_buffer = (HloLineStrides){1, pass->group_lines};
+        else
+            side->in_buffer = (HloLineStrides){side->length, 1};
+    }
+}
+
+// A plan lasts from run to run, unless a dynamic batch changes the groups.
+static void update_plan(const Pass *pass) {
+    HloLineTransform transform = {pass->kind, pass->is_double, (int)pass->length};
+    HloLines lines = {pass->has_lanes ? pass->group_lines : 1, pass->buffers,
+                      pass->buffers + pass->buffer_bytes, pass->in.in_buffer, pass->out.in_buffer};
+    if (pass->plan->lines == lines.count)
+        return;
+    clear_plan(pass->plan);
+    *pass->plan = (Plan){hlo_fftw_plan_new(transform, lines),
+                         pass->has_lanes ? NULL : hlo_chirp_new(transform), lines.count};
 }
 
 // Transforms along `dim`. `to` may be `from`.
@@ -125,23 +192,14 @@ static bool run_pass(HloRuntime *runtime, Pass pass, const HloLiteral *to, const
     pass.length = MAX(pass.in.length, pass.out.length);
     pass.inner = hlo_size_product((HloInts){to->dims + dim + 1, to->rank - dim - 1});
     int64_t lines = to->elements / pass.out.length;
-    pass.lines_at_once =
-        pass.inner > 1 ? MIN(pass.inner, NEIGHBOURING_LINES) : 1 + ELEMENTS_AT_ONCE / pass.length;
-    // The odd cache line keeps lines whose length is a power of two out of each other's sets.
-    pass.line_bytes = HLO_LITERAL_ALIGNMENT |
-                      hlo_scratch_align(MAX(bytes_in_line(&pass.in), bytes_in_line(&pass.out)));
-    int64_t buffer_bytes = pass.lines_at_once * pass.line_bytes;
-    int64_t grain = pass.lines_at_once * hlo_grain_for_cost(8 * pass.length * pass.lines_at_once);
+    lay_out_groups(&pass, lines);
+    int64_t grain = pass.group_lines * hlo_grain_for_cost(8 * pass.length * pass.group_lines);
     int workers = lines > grain ? hlo_thread_count(runtime) : 1;
     g_auto(HloScratch) scratch = hlo_scratch_open(runtime);
-    pass.buffers = hlo_scratch_take(&scratch, 2 * workers * buffer_bytes, error);
+    pass.buffers = hlo_scratch_take(&scratch, 2 * workers * pass.buffer_bytes, error);
     if (!pass.buffers)
         return false;
-    if (!pass.plan->fftw) {
-        HloLineTransform transform = {pass.kind, pass.is_double, (int)pass.length};
-        pass.plan->fftw = hlo_fftw_plan_new(transform, pass.buffers, pass.buffers + buffer_bytes);
-        pass.plan->chirp = hlo_chirp_new(transform);
-    }
+    update_plan(&pass);
     if (pass.plan->chirp) {
         pass.rooms =
             hlo_scratch_take(&scratch, workers * hlo_chirp_room_bytes(pass.plan->chirp), error);

@@ -1,4 +1,4 @@
-// FFTW's eight kinds of plan, behind one type.
+// FFTW's kinds of plan, behind one type.
 #include "executor/kernels/fourier/lines-private.h"
 
 #include <fftw3.h>
@@ -12,24 +12,29 @@ struct HloFftwPlan {
 };
 
 // Estimated plans are quick to make and the same each time, so results are too.
-HloFftwPlan *hlo_fftw_plan_new(HloLineTransform transform, void *in, void *out) {
+HloFftwPlan *hlo_fftw_plan_new(HloLineTransform transform, HloLines lines) {
     HloFftwPlan *plan = g_new0(HloFftwPlan, 1);
     HloFftType kind = plan->kind = transform.kind;
-    int n = transform.length, sign = kind == HLO_FFT ? FFTW_FORWARD : FFTW_BACKWARD;
+    fftw_iodim64 line = {transform.length, lines.in_strides.along_line,
+                         lines.out_strides.along_line};
+    fftw_iodim64 batch = {lines.count, lines.in_strides.between_lines,
+                          lines.out_strides.between_lines};
+    void *in = lines.in, *out = lines.out;
+    int sign = kind == HLO_FFT ? FFTW_FORWARD : FFTW_BACKWARD;
     unsigned flags = FFTW_ESTIMATE | (kind == HLO_IRFFT ? FFTW_DESTROY_INPUT : FFTW_PRESERVE_INPUT);
     G_LOCK(planner);
     if (transform.is_double && kind == HLO_RFFT)
-        plan->f64 = fftw_plan_dft_r2c_1d(n, in, out, flags);
+        plan->f64 = fftw_plan_guru64_dft_r2c(1, &line, 1, &batch, in, out, flags);
     else if (transform.is_double && kind == HLO_IRFFT)
-        plan->f64 = fftw_plan_dft_c2r_1d(n, in, out, flags);
+        plan->f64 = fftw_plan_guru64_dft_c2r(1, &line, 1, &batch, in, out, flags);
     else if (transform.is_double)
-        plan->f64 = fftw_plan_dft_1d(n, in, out, sign, flags);
+        plan->f64 = fftw_plan_guru64_dft(1, &line, 1, &batch, in, out, sign, flags);
     else if (kind == HLO_RFFT)
-        plan->f32 = fftwf_plan_dft_r2c_1d(n, in, out, flags);
+        plan->f32 = fftwf_plan_guru64_dft_r2c(1, &line, 1, &batch, in, out, flags);
     else if (kind == HLO_IRFFT)
-        plan->f32 = fftwf_plan_dft_c2r_1d(n, in, out, flags);
+        plan->f32 = fftwf_plan_guru64_dft_c2r(1, &line, 1, &batch, in, out, flags);
     else
-        plan->f32 = fftwf_plan_dft_1d(n, in, out, sign, flags);
+        plan->f32 = fftwf_plan_guru64_dft(1, &line, 1, &batch, in, out, sign, flags);
     G_UNLOCK(planner);
     return plan;
 }
