@@ -80,6 +80,18 @@ static void on_stop(GSimpleAction *action, GVariant *parameter, void *data) {
 
 // ---- Panels and sidebars
 
+static void give_focus_to_graph(GtkWidget *hidden, ViewerWindow *window) {
+    GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(window));
+    if (focus && (focus == hidden || gtk_widget_is_ancestor(focus, hidden)))
+        gtk_widget_grab_focus(GTK_WIDGET(window->graph));
+}
+
+// GTK 4.8 moves the focus out of a hidden widget only at the next frame, and leaks that widget if
+// it, or one around it, hides again before then.
+static void yield_focus_when_hidden(ViewerWindow *window, void *widget) {
+    g_signal_connect(widget, "unmap", G_CALLBACK(give_focus_to_graph), window);
+}
+
 static void show_panel(ViewerWindow *window, const char *name) {
     g_action_group_change_action_state(G_ACTION_GROUP(window), "panel", g_variant_new_string(name));
 }
@@ -87,9 +99,6 @@ static void show_panel(ViewerWindow *window, const char *name) {
 static void on_panel_state(GSimpleAction *action, GVariant *state, void *data) {
     ViewerWindow *window = data;
     const char *name = g_variant_get_string(state, NULL);
-    // Left to move the focus out of what hides, GTK 4.8 can leak that widget.
-    if (!*name && gtk_widget_get_focus_child(GTK_WIDGET(window->panels)))
-        gtk_widget_grab_focus(GTK_WIDGET(window->graph));
     if (*name)
         gtk_stack_set_visible_child_name(window->panels, name);
     gtk_widget_set_visible(GTK_WIDGET(window->panels), *name != '\0');
@@ -246,9 +255,14 @@ static gboolean on_drop(GtkDropTarget *target, const GValue *value, double x, do
 
 // ---- The object
 
+// Any pane but the graph's.
+static GtkWidget *new_outer_pane(ViewerWindow *window, const PaneKind *kind) {
+    GtkWidget *pane = pane_new(kind, window->session, G_ACTION_MAP(window));
+    yield_focus_when_hidden(window, pane);
+    return pane;
+}
+
 static void add_panes(ViewerWindow *window) {
-    ViewerSession *session = window->session;
-    GActionMap *map = G_ACTION_MAP(window);
     const struct {
         GtkStack *stack;
         const char *name;
@@ -262,12 +276,12 @@ static void add_panes(ViewerWindow *window) {
         {window->panels, "drift", &drift_pane},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(pages); i++)
-        gtk_stack_add_named(pages[i].stack, pane_new(pages[i].kind, session, map), pages[i].name);
-    gtk_paned_set_start_child(window->left, pane_new(&passes_pane, session, map));
-    gtk_paned_set_end_child(window->left, pane_new(&navigator_pane, session, map));
-    gtk_box_prepend(GTK_BOX(window->workspace), pane_new(&headline_pane, session, map));
-    box_add(window->workspace, pane_new(&run_bar_pane, session, map));
-    GtkWidget *graph = pane_new(&graph_pane, session, map);
+        gtk_stack_add_named(pages[i].stack, new_outer_pane(window, pages[i].kind), pages[i].name);
+    gtk_paned_set_start_child(window->left, new_outer_pane(window, &passes_pane));
+    gtk_paned_set_end_child(window->left, new_outer_pane(window, &navigator_pane));
+    gtk_box_prepend(GTK_BOX(window->workspace), new_outer_pane(window, &headline_pane));
+    box_add(window->workspace, new_outer_pane(window, &run_bar_pane));
+    GtkWidget *graph = pane_new(&graph_pane, window->session, G_ACTION_MAP(window));
     gtk_paned_set_start_child(window->centre, graph);
     window->graph = graph_pane_view(graph);
 }
@@ -288,6 +302,7 @@ static void add_actions(ViewerWindow *window) {
 static void add_sidebar_action(ViewerWindow *window, const char *name, void *sidebar) {
     g_autoptr(GPropertyAction) action = g_property_action_new(name, sidebar, "visible");
     g_action_map_add_action(G_ACTION_MAP(window), G_ACTION(action));
+    yield_focus_when_hidden(window, sidebar);
 }
 
 ViewerWindow *window_new(GtkApplication *application, ViewerSession *session) {

@@ -114,6 +114,23 @@ static void test_dump(void) {
     blow(open_window(test_source_path("samples/guilty_pass/dump"), (OpenOptions){0}), 2);
 }
 
+// No frame is drawn meanwhile. Closing the window then finds a pane that has leaked.
+static void hide_twice(ViewerWindow *window, const char *toggle) {
+    GtkWidget *graph = GTK_WIDGET(window_graph(window));
+    g_assert_false(gtk_widget_is_focus(graph));
+    for (int i = 0; i < 3; i++)
+        g_action_group_activate_action(G_ACTION_GROUP(window), toggle, NULL);
+    g_assert_true(gtk_widget_is_focus(graph));
+}
+
+static void test_hidden_sidebars(void) {
+    ViewerWindow *window = open_nan_step();
+    press(window, "ctrl+f");
+    hide_twice(window, "left-sidebar");
+    click(window, "Debug");
+    hide_twice(window, "right-sidebar");
+}
+
 static void test_style(void) {
     ViewerWindow *window = open_nan_step();
     press(window, "F10");
@@ -136,6 +153,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/storm/held-key", test_held_key);
     g_test_add_func("/storm/run", test_run);
     g_test_add_func("/storm/dump", test_dump);
+    g_test_add_func("/storm/hidden-sidebars", test_hidden_sidebars);
     g_test_add_func("/storm/style", test_style);
     return driver_run();
 }
