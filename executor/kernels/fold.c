@@ -171,7 +171,7 @@ void hlo_fold_run(HloRuntime *runtime, const HloFold *fold, void *to, const void
         return;
     }
     folding.strip = MIN(inner, HLO_BLOCK);
-    folding.strips = (inner + folding.strip - 1) / folding.strip;
+    folding.strips = hlo_divide_up(inner, folding.strip);
     hlo_split_work(runtime, outer * folding.strips, 1 + HLO_GRAIN / (length * folding.strip),
                    fold_strips, &folding);
 }

@@ -210,7 +210,7 @@ static void settle_dimension(HloRealSizes *sizes, int d) {
     } else if (instruction->opcode == HLO_OP_SLICE) {
         HloSliceDim range = hlo_attr_slice(instruction).at[d];
         int64_t span = MAX(MIN(range.limit, size) - range.start, 0);
-        result[d] = (span + range.stride - 1) / range.stride;
+        result[d] = hlo_divide_up(span, range.stride);
     } else if (instruction->opcode == HLO_OP_PAD) {
         HloPaddingDim edge = hlo_attr_padding(instruction).at[d];
         result[d] = MAX(hlo_dilated_size(size, edge.interior + 1) + edge.low + edge.high, 0);

@@ -112,7 +112,7 @@ static void run_plan(const Pass *pass, void *in, void *out, int worker) {
         !hlo_chirp_run(chirp, in, out, pass->rooms + worker * hlo_chirp_room_bytes(chirp)))
         hlo_fftw_plan_run(pass->plan->fftw, in, out);
     if (pass->factor != 1)
-        scale(pass, out, pass->has_lanes ? pass->group_lines : 1);
+        scale(pass, out, pass->plan->lines);
 }
 
 static char *line_in_buffer(const Side *side, char *buffer, int64_t line) {
@@ -131,7 +131,7 @@ static void transform_lines(void *data, int64_t begin, int64_t end, int worker) 
         char *to = usable_lines(pass, &pass->out, begin, count);
         if (!from)
             move_lines(pass, &pass->in, begin, count, in);
-        for (int64_t i = 0; i < (pass->has_lanes ? 1 : count); i++) {
+        for (int64_t i = 0; i < count; i += pass->plan->lines) {
             char *source =
                 from ? from + i * bytes_in_line(&pass->in) : line_in_buffer(&pass->in, in, i);
             char *result =

@@ -1,6 +1,6 @@
 // The two ways to transform lines. Either is made once, and then runs on any number of threads.
-// Data is aligned as FFTW asks, and `out` is never `in`. Neither divides an
-// inverse transform by its length.
+// Data is aligned as FFTW asks, and `out` is never `in`. Neither divides an inverse transform by
+// its length.
 #pragma once
 
 #include "libgraph/attribute.h"

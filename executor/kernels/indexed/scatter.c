@@ -110,7 +110,7 @@ static bool suits_threads(const Windows *windows) {
 static void scatter_plainly(HloRuntime *runtime, PlainScatter job) {
     int64_t elements = job.result->elements;
     int threads = suits_threads(job.windows) ? hlo_thread_count(runtime) : 1;
-    hlo_split_work(runtime, elements, (elements + threads - 1) / threads, scatter_range, &job);
+    hlo_split_work(runtime, elements, hlo_divide_up(elements, threads), scatter_range, &job);
 }
 
 static bool combine_in_place(Scatter *scatter, HloRuntime *runtime, const Windows *windows,

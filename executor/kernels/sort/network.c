@@ -2,6 +2,7 @@
 // first: to merge two sorted halves, compare each entry with its mirror image, then with its
 // partners at half the distance again and again. Entries past the end count as greatest, so the
 // comparisons with them are left out.
+#include "executor/kernels/arrays-private.h"
 #include "executor/kernels/cpu-private.h"
 #include "executor/kernels/sort/sort-private.h"
 
@@ -86,7 +87,7 @@ HLO_AVX512 HLO_SPECIALIZED void sort_vectors(int words, __m512i *vectors, int64_
 }
 
 HLO_AVX512 void hlo_sort_in_network(void *entries, int64_t count, int bytes) {
-    int64_t vectors = (count * bytes + VECTOR_BYTES - 1) / VECTOR_BYTES;
+    int64_t vectors = hlo_divide_up(count * bytes, VECTOR_BYTES);
     memset((char *)entries + count * bytes, UINT8_MAX, vectors * VECTOR_BYTES - count * bytes);
     if (bytes == sizeof(uint32_t))
         sort_vectors(1, entries, vectors);
